@@ -1,0 +1,1 @@
+"""One run from table to model folder, and the use of a saved model."""

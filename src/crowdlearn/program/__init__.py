@@ -1,0 +1,1 @@
+"""Programs: the tree, the component catalogue, and the printer with its helpers."""

@@ -1,0 +1,1 @@
+"""Estimators that no library has. The printer copies them into `pipeline.py`."""

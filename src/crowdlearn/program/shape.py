@@ -1,0 +1,42 @@
+"""What programs need to know about a tidy table, without its rows."""
+
+from dataclasses import dataclass
+
+from crowdlearn.program.tree import Constant
+
+NUMERIC = Constant("NUMERIC")
+"""Every numeric column of the tidy table, date parts among them. Gaps are NaN."""
+CATEGORIES = Constant("CATEGORIES")
+"""The category columns. They hold strings, and a gap is the empty string."""
+CODES = Constant("CODES")
+"""The numeric columns whose values may be codes, and so are worth encoding as categories too."""
+
+
+@dataclass(frozen=True)
+class Shape:
+    """Sizes and kinds of columns, and of the target."""
+
+    rows: int
+    task: str
+    """`binary`, `multiclass`, `multilabel` or `regression`."""
+    outputs: int = 1
+    """Classes if multiclass, else targets."""
+    numbers: tuple[str, ...] = ()
+    """The columns of `NUMERIC`."""
+    categories: tuple[tuple[str, int], ...] = ()
+    """The columns of `CATEGORIES`, each with its count of distinct values."""
+    codes: tuple[tuple[str, int], ...] = ()
+    """The columns of `CODES`, each with its count of distinct values."""
+    texts: tuple[tuple[str, int], ...] = ()
+    """Columns of free text, each with its mean length. Those that repeat are categories too."""
+    has_gaps: bool = False
+    """Whether a numeric column has gaps in the training rows. New rows always may."""
+    skewed: bool = False
+    """Whether the target is a non-negative number with a long right tail."""
+    sparse_width: int = 0
+    """If not 0, the input is a sparse matrix of this many columns, and none has a name."""
+    metric: str = ""
+
+    @property
+    def has_classes(self) -> bool:
+        return self.task != "regression"

@@ -1,0 +1,47 @@
+"""What every strategy is given, and what it must do."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from crowdlearn.program.shape import Shape
+from crowdlearn.program.tree import Program
+from crowdlearn.search.trial import Trial
+
+
+@dataclass(frozen=True)
+class Context:
+    """The table's shape and the user's choices."""
+
+    shape: Shape
+    estimate: Callable[[Program], float]
+    """The seconds that a trial of a program should take. It never reads the clock."""
+    seed: int = 0
+    budget: float = 60.0
+    """The processor seconds that the whole search has, roughly."""
+    grammar: str = "default"
+    """A built-in name or the path of a file."""
+    depth: int | None = None
+    crowds: tuple[Path, ...] = ()
+    """Folders of the user's own knowledge, to add to the shipped one."""
+
+
+class Strategy(ABC):
+    """Proposes programs and is told their results. It never runs one or reads the clock.
+
+    Programs take the tidy table, and end in a learner. One that does not is run all the same,
+    and its trial holds a summary of its output. Several proposals may be open at once, and
+    each is answered exactly once; a repeated one is answered from memory.
+    """
+
+    def __init__(self, context: Context) -> None:
+        self.context = context
+
+    @abstractmethod
+    def propose(self) -> Program | None:
+        """The next program, or None to wait for results. With none open, None ends the search."""
+
+    @abstractmethod
+    def tell(self, trial: Trial) -> None:
+        """Take the result of an earlier proposal."""

@@ -1,0 +1,1 @@
+"""Tables: reading files, column roles, the task, leak checks and validation splits."""
