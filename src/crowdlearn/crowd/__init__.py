@@ -1,0 +1,1 @@
+"""Learning from the programs that people wrote."""
