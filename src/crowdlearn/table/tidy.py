@@ -8,30 +8,71 @@ import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, TransformerMixin
 
-GAPS = ["", "?", "na", "n/a", "#n/a", "nan", "null", "none"]
+GAP = r"(?i)\?|#?n/?a|<na>|-?nan|null|none"
+NUMBER = r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
 
 
-def as_text(column: pd.Series) -> pd.Series:
-    text = column.astype("str").str.strip()
-    return text.mask(text.str.lower().isin(GAPS)).fillna("")
+def as_number(cells: pd.Series) -> pd.Series:
+    text = cells.astype("str").str.strip().str.lower().replace({"true": "1", "false": "0"})
+    return text.where(text.str.fullmatch(NUMBER)).astype("float64[pyarrow]").astype(float)
 
 
-def as_category(column: pd.Series) -> pd.Series:
+def as_category(cells: pd.Series) -> pd.Series:
     """Spell 3, 3.0 and "03" alike, as files and JSON records disagree on them."""
-    return as_text(column).str.lower().str.replace(r"^0*(\d+)(\.0*)?$", r"\1", regex=True)
+    text = cells.astype("str").str.strip().fillna("")
+    text = text.str.replace(r"^(-?)0*(\d+)(?:\.0*|(\.\d*[1-9])0*)?$", r"\1\2\3", regex=True)
+    text = text.mask(text.str.fullmatch("(?i)true|false"), text.str.lower())
+    return text.mask(text.str.fullmatch(GAP), "")
 
 
-def as_number(column: pd.Series) -> pd.Series:
-    """The first number in each cell, so that "23.4 km" is 23.4."""
-    if not pd.api.types.is_numeric_dtype(column):
-        column = as_text(column).str.extract(r"(-?\d*\.?\d+(?:[eE][-+]?\d+)?)")[0]
-    return column.astype(float).replace([np.inf, -np.inf], np.nan).clip(-1e15, 1e15)
+def read_cells(raw: pd.DataFrame, names: Sequence[str], read: Any) -> dict[str, Any]:
+    """Read each distinct cell once, which is far quicker."""
+    if not names:
+        return {}
+    cells = pd.concat([raw[name].astype("str") for name in names], ignore_index=True)
+    codes, distinct = cells.factorize(use_na_sentinel=False)
+    values = read(pd.Series(distinct)).array
+    return dict(zip(names, map(values.take, np.split(codes, len(names))), strict=True))
 
 
-def date_parts(column: pd.Series, spelling: str) -> dict[str, pd.Series]:
-    dates = pd.to_datetime(as_text(column), format=spelling, errors="coerce", utc=True)
-    parts = {part: getattr(dates.dt, part) for part in ["month", "day", "weekday", "hour"]}
-    return parts | {"days": (dates - pd.Timestamp(0, tz="UTC")) / pd.Timedelta(days=1)}
+def with_decimal_point(cells: pd.Series) -> pd.Series:
+    """Respell 1.234,5 as 1234.5. What is a number already stays as it is."""
+    text = cells.astype("str")
+    spelled = text.str.contains(r",|^\D*[1-9]\d{0,2}(?:\.\d{3})+\D*$")
+    spelled &= cells.map(lambda cell: isinstance(cell, str)).astype(bool)
+    return text.mask(spelled, text.str.replace(".", "").str.replace(",", "."))
+
+
+def without_units(cells: pd.Series) -> pd.Series:
+    """The first number in each cell: "23.4 km" is 23.4 and "($1,200)" is -1200."""
+    text = cells.astype("str").str.strip().str.replace("\u2212", "-")
+    text = text.str.replace("[,'\u2019 \xa0\u202f](\\d{3})|,(\\d\\d)", r"\1\2", regex=True)
+    text = text.str.replace(r"^\((.*)\)$|^([\d.]+)-$", r"-\1\2", regex=True)
+    text = text.str.replace(r"^-[^\d.]+", "-", regex=True)
+    return text.str.extract(f"({NUMBER})")[0]
+
+
+def as_date(cells: pd.Series, spelling: str) -> pd.Series:
+    """Dates as the training file spelled them, or else in ISO 8601."""
+    text = cells.astype("str").str.strip().str.removesuffix(".0")
+    spelled, iso = (
+        pd.to_datetime(text, format=form, errors="coerce", utc=True).dt.as_unit("us")
+        for form in [spelling, "ISO8601"]
+    )
+    return spelled.fillna(iso)
+
+
+def in_days(dates: pd.Series) -> pd.Series:
+    return (dates - pd.Timestamp("1970", tz="UTC")).dt.total_seconds() / 86400
+
+
+def derive(tidy: dict[str, Any], name: str, **parts: pd.Series) -> None:
+    """Add numbers that are derived from a column, under names that are still free."""
+    for part, values in parts.items():
+        label = f"{name} ({part})"
+        while label in tidy:
+            label += "_"
+        tidy[label] = values.astype(float).clip(-1e19, 1e19)
 
 
 @dataclass(eq=False, repr=False)
@@ -42,26 +83,66 @@ class Tidy(TransformerMixin, BaseEstimator):
     categories: Sequence[str] = ()
     texts: Sequence[str] = ()
     dates: Sequence[tuple[str, str]] = ()
+    times: Sequence[tuple[str, str]] = ()
+    lengths: Sequence[str] = ()
+    measures: Sequence[str] = ()
+    units: Sequence[str] = ()
+    decimal_commas: Sequence[str] = ()
+    missing: Sequence[tuple[str, str]] = ()
     index: Sequence[tuple[str, str]] = ()
+    order_spelling: str = ""
 
     def fit(self, X: Any, y: Any = None) -> Self:
         return self
 
     def transform(self, X: Any) -> pd.DataFrame:
-        raw = pd.DataFrame(X).rename(columns=str).reset_index(drop=True)
-        tidy = {}
+        raw = pd.DataFrame(X.to_pandas() if hasattr(X, "to_pandas") else X)
+        raw, tidy = raw.rename(columns=str).reset_index(drop=True), {}
+        if self.decimal_commas:
+            for name in raw.columns.intersection(self.decimal_commas):
+                raw[name] = with_decimal_point(raw[name])
+        if self.missing:
+            for column, value in self.missing:  # "" stands for every column
+                for name in raw.columns.intersection([column]) if column else raw:
+                    raw[name] = raw[name].mask(as_category(raw[name]) == value)
+        if self.units:
+            for name in raw.columns.intersection(self.units):
+                raw[name] = without_units(raw[name])
         if self.numbers:
-            tidy |= {name: as_number(raw[name]) for name in self.numbers}
+            tidy = {name: raw[name] for name in self.numbers}
+            spelled = [name for name in tidy if tidy[name].dtype.kind not in "iuf"]
+            numbers = pd.DataFrame(tidy | read_cells(raw, spelled, as_number), dtype=float)
+            tidy = dict(numbers.where(np.isfinite(numbers)).clip(-1e19, 1e19).items())
         if self.categories:
-            tidy |= {name: as_category(raw[name]) for name in self.categories}
+            tidy |= read_cells(raw, self.categories, as_category)
         if self.texts:
-            tidy |= {name: as_text(raw[name]) for name in self.texts}
+            tidy |= read_cells(raw, self.texts, as_category)
+        if self.lengths:
+            for name in self.lengths:
+                text = pd.Series(tidy[name]).str
+                derive(tidy, name, characters=text.len(), spaces=text.count(" "))
+        if self.measures:
+            for name in self.measures:
+                cells = pd.Series(tidy[name])
+                last = as_number(cells.str.replace(",", "").str.extract(r"([\d.]+)\D*$")[0])
+                derive(tidy, name, first=as_number(without_units(cells)), last=last)
         if self.dates:
             for name, spelling in self.dates:
-                parts = date_parts(raw[name], spelling)
-                tidy |= {f"{name} ({part})": parts[part].astype(float) for part in parts}
+                date = as_date(raw[name], spelling)
+                derive(tidy, name, days=in_days(date), season=date.dt.day_of_year)
+                derive(tidy, name, day=date.dt.day, weekday=date.dt.day_of_week)
+        if self.times:
+            for name, spelling in self.times:
+                time = as_date(raw[name], spelling).dt
+                derive(tidy, name, hour=time.hour + time.minute / 60)
         if self.index:
             # These steer the fit, and in the index no learner can take them for features.
-            levels = {level: raw.get(name, np.nan) for level, name in self.index}
+            steering = raw.reindex(columns=list({name for _, name in self.index}))
+            levels = {level: steering[name] for level, name in self.index}
+        if self.order_spelling:
+            levels["order"] = in_days(as_date(levels["order"], self.order_spelling))
+        if self.index:
+            for level, cells in levels.items():
+                levels[level] = as_category(cells) if level == "group" else as_number(cells)
             return pd.DataFrame(tidy).set_index(pd.MultiIndex.from_frame(pd.DataFrame(levels)))
         return pd.DataFrame(tidy)

@@ -1,0 +1,204 @@
+"""The whole table described: each column's role, what is left out, and how `Tidy` reads it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, cast, get_args
+
+import numpy as np
+import pandas as pd
+
+from crowdlearn.errors import InputError, listed, unknown
+from crowdlearn.table.codes import find_codes
+from crowdlearn.table.leaks import find_leaks, outcomes, tells_something
+from crowdlearn.table.limits import check_width
+from crowdlearn.table.missing import missing_pairs
+from crowdlearn.table.names import matches, resolve
+from crowdlearn.table.roles import Column, Role, is_named_as_id, read_column, uses_decimal_commas
+from crowdlearn.table.target import Target
+from crowdlearn.table.tidy import Tidy, as_category, with_decimal_point
+
+USELESS = {"id": "an identifier: it only tells rows apart", "constant": "constant: it never varies"}
+SPELLING_FIELDS = {"units", "decimal_commas"}
+
+
+@dataclass(frozen=True)
+class ColumnChoices:
+    """What the user said about the columns."""
+
+    drop: tuple[str, ...] = ()
+    keep: tuple[str, ...] = ()
+    roles: tuple[tuple[str, str], ...] = ()
+    group: str | None = None
+    order_by: str | None = None
+    weight: str | None = None
+    missing: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Schema:
+    roles: dict[str, str]
+    left_out: dict[str, str]
+    tidy: dict[str, Any]
+    codes: tuple[str, ...]
+    needed: tuple[str, ...]
+    notes: tuple[str, ...]
+    # The training values, for the checks that follow. They are not pickled.
+    columns: dict[str, Column] = field(default_factory=dict, repr=False, compare=False)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"columns": {}}
+
+
+def describe(
+    X: pd.DataFrame,
+    target: Target | None = None,
+    choices: ColumnChoices = ColumnChoices(),  # noqa: B008 (it is frozen)
+) -> Schema:
+    """Describe the rows that have a target, without the target columns."""
+    check_width(X.shape[1])
+    if not len(X):
+        raise InputError("The table has no rows (0 samples). Give one with rows to learn from.")
+    choices = resolved(choices, list(X), target.names if target else ())
+    missing = missing_pairs(choices.missing, list(X))
+    columns = read_columns(without_missing(X, missing), choices)
+    steering = {"group": choices.group, "order": choices.order_by, "weight": choices.weight}
+    index = tuple((level, name) for level, name in steering.items() if name is not None)
+    check_steering(X, columns, choices)
+    left_out, notes = choose_left_out(columns, target, choices)
+    used = [column for name, column in columns.items() if name not in left_out]
+    if not used and target is not None:
+        reasons = "; ".join(f"{name!r} is {why}" for name, why in list(left_out.items())[:5])
+        raise InputError(
+            f"No column is left to learn from ({reasons or 'the table holds only the target'}). "
+            "Add columns that vary, or bring one back with --keep."
+        )
+    tidy = tidy_arguments(used, [columns[name] for _, name in index])
+    tidy |= {"missing": tuple(missing), "index": index}
+    if choices.order_by is not None:
+        tidy["order_spelling"] = columns[choices.order_by].date_spelling
+    return Schema(
+        roles={name: column.role for name, column in columns.items()},
+        left_out=left_out,
+        tidy={name: tidy[name] for name in Tidy.__dataclass_fields__ if tidy.get(name)},
+        codes=find_codes([c for c in used if c.name not in dict(choices.roles)]),
+        needed=tuple(column.name for column in used),
+        notes=(*(note for column in used for note in column.notes), *notes),
+        columns=columns,
+    )
+
+
+def resolved(choices: ColumnChoices, names: list[str], targets: Sequence[str]) -> ColumnChoices:
+    def column(name: str) -> str:
+        if name not in names and matches(str(name), targets):
+            raise InputError(f"{name!r} is the target, so it can have no other use. Name another.")
+        return resolve(name, names)
+
+    for _, role in choices.roles:
+        if role not in get_args(Role):
+            raise unknown("role", role, get_args(Role))
+    drop, keep = tuple(map(column, choices.drop)), tuple(map(column, choices.keep))
+    if both := sorted(set(drop) & set(keep)):
+        raise InputError(f"Both --drop and --keep name {listed(both)}. Choose one.")
+    group, order_by, weight = (
+        None if name is None else column(name)
+        for name in [choices.group, choices.order_by, choices.weight]
+    )
+    roles = tuple((column(name), role) for name, role in choices.roles)
+    return ColumnChoices(drop, keep, roles, group, order_by, weight, choices.missing)
+
+
+def without_missing(X: pd.DataFrame, missing: list[tuple[str, str]]) -> pd.DataFrame:
+    X = X.copy(deep=False)
+    for column, value in missing:
+        for name in [column] if column else X:
+            codes, cells = X[name].astype("str").factorize(use_na_sentinel=False)
+            marked = as_category(pd.Series(cells)).eq(value)
+            marked |= as_category(with_decimal_point(pd.Series(cells))).eq(
+                value
+            ) & cells.str.contains(",")
+            X[name] = X[name].mask(marked.to_numpy()[codes])
+    return X
+
+
+def read_columns(X: pd.DataFrame, choices: ColumnChoices) -> dict[str, Column]:
+    roles = cast(dict[str | None, Role], dict(choices.roles))
+    commas = uses_decimal_commas(X)
+    columns = {}
+    for name, cells in X.items():
+        if name in choices.drop and cells.dtype == "str":
+            cells = cells.str.slice(0, 1000)  # No limit holds for a column that is dropped.
+        columns[name] = read_column(name, cells, roles.get(name), commas)
+    return columns
+
+
+def check_steering(X: pd.DataFrame, columns: dict[str, Column], choices: ColumnChoices) -> None:
+    def refuse(flag: str, name: str, bad: np.ndarray, need: str) -> None:
+        if bad.any():
+            raise InputError(
+                f"The {flag} column {name!r} holds {str(X[name].iloc[bad.argmax()])!r} in row "
+                f"{bad.argmax() + 1:,}. Every row needs {need}; mend it or name another column."
+            )
+
+    if (name := choices.weight) is not None:
+        weights = columns[name].values
+        bad = ~(weights >= 0) | ("numbers" not in columns[name].fields)
+        refuse("--weight", name, bad, "a finite weight that is not negative")
+        if not weights.any():
+            raise InputError(f"All weights in {name!r} are zero. At least one must be positive.")
+    if (name := choices.order_by) is not None:
+        bad = np.isnan(columns[name].values) | (not columns[name].is_ordered)
+        refuse("--order-by", name, bad, "a number or a date")
+    for flag, name in [("--group", choices.group), ("--order-by", choices.order_by)]:
+        if name is not None and len(np.unique(columns[name].values)) < 2:
+            raise InputError(f"The {flag} column {name!r} has only one value. Name another column.")
+
+
+def choose_left_out(
+    columns: dict[str, Column], target: Target | None, choices: ColumnChoices
+) -> tuple[dict[str, str], list[str]]:
+    """The reason for each column that is not used. Identifiers that stay get another role."""
+    left_out = {name: USELESS[c.role] for name, c in columns.items() if c.role in USELESS}
+    for name in [*choices.keep, *honest_counters(columns, target, choices)]:
+        if left_out.pop(name, None):
+            role: Role = "number" if "numbers" in columns[name].fields else "category"
+            columns[name] = replace(columns[name], role=role)
+    for name, use in [(choices.group, "the group"), (choices.weight, "the weight")]:
+        if name is not None and name not in choices.keep:
+            left_out[name] = f"{use} of each row"
+    left_out |= dict.fromkeys(choices.drop, "dropped with --drop")
+    notes: list[str] = []
+    if target is not None:
+        candidates = [column for name, column in columns.items() if name not in left_out]
+        leaks, notes = find_leaks(candidates, target, set(choices.keep))
+        left_out |= {name: f"a leak: {why}" for name, why in leaks.items()}
+    return {name: left_out[name] for name in columns if name in left_out}, notes
+
+
+def honest_counters(
+    columns: dict[str, Column], target: Target | None, choices: ColumnChoices
+) -> list[str]:
+    """Counters, not named as such, that are all there is to learn from: x = 0, 1, 2 and y = 2x."""
+    spoken_for = {*choices.drop, *dict(choices.roles), choices.group, choices.weight}
+    free = [column for name, column in columns.items() if name not in spoken_for]
+    counters = [c for c in free if c.role == "id" and c.is_ordered and not is_named_as_id(c.name)]
+    others = [column for column in free if column.role not in USELESS]
+    if target is None or not counters:
+        return []
+    outcome = outcomes(target)[0]
+    if any(tells_something(column, outcome) for column in others):
+        return []
+    return [column.name for column in counters if not others or tells_something(column, outcome)]
+
+
+def tidy_arguments(used: Sequence[Column], steering: Sequence[Column]) -> dict[str, Any]:
+    listings: dict[str, dict[Any, None]] = {}
+    for column in used:
+        for name in column.fields:
+            entry = (
+                (column.name, column.date_spelling) if name in {"dates", "times"} else column.name
+            )
+            listings.setdefault(name, {})[entry] = None
+    for column in steering:
+        for name in SPELLING_FIELDS.intersection(column.fields):
+            listings.setdefault(name, {})[column.name] = None
+    return {name: tuple(entries) for name, entries in listings.items()}
