@@ -3,12 +3,13 @@
 from importlib import import_module
 from pkgutil import iter_modules
 
-from crowdlearn.errors import unknown
+from crowdlearn.errors import InputError, unknown
 from crowdlearn.search.strategies.base import Context, Strategy
 
 
 def strategy_names() -> list[str]:
-    return [module.name for module in iter_modules(__path__) if module.name != "base"]
+    names = (module.name for module in iter_modules(__path__))
+    return [name for name in names if name != "base" and not name.startswith("_")]
 
 
 def make_strategy(name: str, context: Context) -> Strategy:
@@ -22,4 +23,9 @@ def make_strategy(name: str, context: Context) -> Strategy:
         if isinstance(member, type) and issubclass(member, Strategy)
         if member.__module__ == module.__name__
     )
+    if not strategy.follows_grammar and (context.grammar != "default" or context.depth is not None):
+        raise InputError(
+            f"The strategy {name!r} follows no grammar. "
+            "Leave out --grammar and --depth, or choose another --strategy."
+        )
     return strategy(context)

@@ -35,6 +35,9 @@ class Strategy(ABC):
     each is answered exactly once; a repeated one is answered from memory.
     """
 
+    follows_grammar = False
+    """Whether all that it proposes stays inside `context.grammar`."""
+
     def __init__(self, context: Context) -> None:
         self.context = context
 

@@ -1,0 +1,17 @@
+"""Metropolis-Hastings."""
+
+from crowdlearn.search.grammar.moves import regrow
+from crowdlearn.search.strategies._rounds import Rounds, Search
+
+
+class Metropolis(Rounds):
+    """A random walk. It takes a step to a worse program with the ratio of the losses as chance."""
+
+    def search(self) -> Search:
+        current = self.grammar.sample(self.random)
+        (here,) = yield [current]
+        while True:
+            (step,) = regrow(self.grammar, current, self.random)
+            (there,) = yield [step]
+            if there.loss <= here.loss or self.random.random() < here.loss / there.loss:
+                current, here = step, there
