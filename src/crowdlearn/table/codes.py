@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from crowdlearn.table.roles import Column, words_of
+from crowdlearn.table.names import words_of
+from crowdlearn.table.roles import Column
 
 MOST_CODES = 30
 WIDE = 150
@@ -31,7 +32,11 @@ def may_be_code(column: Column, by_name_only: bool) -> bool:
         return False
     if named:
         return True
-    # A quantity is about as common as its neighbours, and a code is not.
-    middle, around = counts[1:-1], np.sqrt(counts[:-2] * counts[2:])
-    beyond_chance = (np.abs(middle - around) - 2 * np.sqrt(middle + around)).clip(0)
-    return bool(beyond_chance.sum() > 0.2 * middle.sum() and middle.sum() > 0.05 * len(values))
+    if np.mean(values[values != 0] % 10 == 0) > 0.5:
+        return False  # Amounts heap up at round numbers.
+    # A quantity is about as common as its neighbours, apart from one peak. Codes have many.
+    padded = np.pad(counts, 1)
+    around = np.maximum(padded[:-2], padded[2:])
+    peaks = (counts - around - 2 * np.sqrt(counts + around)).clip(0)
+    peaks[counts.argmax()] = 0
+    return bool(np.count_nonzero(peaks) > 1 and peaks.sum() > 0.15 * (len(values) - counts.max()))

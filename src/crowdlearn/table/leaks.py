@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from crowdlearn.table.names import words_of
 from crowdlearn.table.roles import Column
 from crowdlearn.table.target import Target
 
@@ -99,6 +100,11 @@ def find_leaks(
             ]
             found = sure
         leaks |= found
+    for column in columns:
+        if column.role == "datetime" and column.name not in kept:
+            subject = words_of(column.name)[:-1]
+            if dated := [name for name in leaks if subject and words_of(name) == subject]:
+                leaks[column.name] = f"it is the date of {dated[0]!r}"
     return (leaks if len(leaks) < len(columns) else {}), notes
 
 

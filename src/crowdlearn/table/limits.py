@@ -18,7 +18,7 @@ def check_width(columns: int) -> None:
         )
 
 
-def check_cells(name: str, cells: pd.Series) -> None:
+def check_cells(name: str, cells: pd.Index) -> None:
     longest = cells.str.len().max()
     if longest > LONGEST_CELL:
         raise InputError(

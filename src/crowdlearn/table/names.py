@@ -1,5 +1,6 @@
 """Column names as people type them."""
 
+import re
 from collections.abc import Iterable
 
 from crowdlearn.errors import InputError, listed, unknown
@@ -8,6 +9,11 @@ from crowdlearn.errors import InputError, listed, unknown
 def folded(name: str) -> str:
     """A name without its letter case, spaces and underscores."""
     return "".join(name.casefold().replace("_", " ").split())
+
+
+def words_of(name: str) -> list[str]:
+    """The words of snake_case, camelCase and spaced names, in lower case."""
+    return [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", name)]
 
 
 def matches(name: str, columns: Iterable[str]) -> list[str]:

@@ -17,7 +17,7 @@ from pandas.io.common import get_handle
 from crowdlearn.errors import InputError, listed, unknown
 from crowdlearn.table import layout
 from crowdlearn.table.limits import check_width
-from crowdlearn.table.missing import marked_cells
+from crowdlearn.table.missing import marked_cells, missing_pairs
 from crowdlearn.table.names import folded, matches, resolve, unique_names
 
 __all__ = ["ReadOptions", "TableFile", "as_frame", "open_table", "resolve"]
@@ -76,7 +76,7 @@ class Reader:
 
 def open_table(
     path: Path | str,
-    options: ReadOptions = ReadOptions(),  # noqa: B008 (it is frozen)
+    options: ReadOptions = ReadOptions(),
     expected: Sequence[str] = (),
 ) -> TableFile:
     """Read a file. Columns that are `expected` help to find the header, and take those names."""
@@ -102,8 +102,7 @@ def open_table(
         ) from error
     check_width(reader.table.shape[1])
     name_columns(reader, expected)
-    if marked := marked_cells(reader.table, options.missing):
-        reader.run(f"table = table.mask(table.isin({marked!r}))")
+    mask_missing(reader, options.missing)
     return reader.finish()
 
 
@@ -243,6 +242,14 @@ def name_columns(reader: Reader, expected: Sequence[str]) -> None:
     renamed = {old[0]: new for new, old in found.items() if len(old) == 1 and old[0] not in wanted}
     if renamed:
         reader.run(f"table = table.rename(columns={renamed!r})")
+
+
+def mask_missing(reader: Reader, declared: Sequence[str]) -> None:
+    pairs = missing_pairs(declared, list(reader.table))
+    if marked := marked_cells(reader.table, pairs):
+        anywhere = list(dict.fromkeys(cell for cells in marked.values() for cell in cells))
+        by_column = any(column for column, _ in pairs)
+        reader.run(f"table = table.mask(table.isin({marked if by_column else anywhere!r}))")
 
 
 def as_frame(X: Any) -> pd.DataFrame:

@@ -1,7 +1,7 @@
 """What one column is: a number, a category, text, a date, an identifier or a constant."""
 
 import re
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -9,14 +9,14 @@ import pandas as pd
 
 from crowdlearn.errors import InputError
 from crowdlearn.table.limits import check_cells
+from crowdlearn.table.names import words_of
 from crowdlearn.table.spelling import (
     AMOUNT,
+    BARE_AMOUNT,
     FIGURE,
     MOSTLY,
     NumberSpelling,
     date_spellings,
-    filled_counts,
-    has_decimal_commas,
     number_spelling,
     plain_numbers,
     share,
@@ -29,6 +29,7 @@ ID_WORDS = {"id", "uuid", "guid", "key", "pid", "index", "idx", "row", "rowid", 
 ID_WORDS |= {"unnamed", "no", "nr", "serial", "number", "instant"}
 TIME_WORDS = {"year", "yr", "date", "time", "timestamp", "day", "week", "month", "period", "dt"}
 JUDGED_CELLS = 2000
+FEW_LEVELS = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,16 +43,13 @@ class Column:
     # The fields of `Tidy` that list this column, when it is used.
     fields: tuple[str, ...] = ()
     date_spelling: str = ""
-    notes: tuple[str, ...] = field(default=())
+    # How many cells are neither gaps nor readable in this role.
+    unread: int = 0
+    notes: tuple[str, ...] = ()
 
     @property
     def is_ordered(self) -> bool:
         return bool({"numbers", "dates", "times"}.intersection(self.fields))
-
-
-def words_of(name: str) -> list[str]:
-    """The words of snake_case, camelCase and spaced names, in lower case."""
-    return [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", name)]
 
 
 def is_named_as_id(name: str) -> bool:
@@ -72,15 +70,20 @@ def read_column(name: str, cells: pd.Series, role: Role | None, commas: bool) ->
         if role or not is_compact_date(column):
             return column
     codes, distinct = cells.astype("str").factorize(use_na_sentinel=False)
-    distinct = pd.Series(distinct).str.strip()
     check_cells(name, distinct)
-    spelled = as_category(distinct)
-    counts = pd.Series(np.bincount(codes, minlength=len(distinct)), index=distinct)
-    counts = counts[(spelled != "").to_numpy()]
+    levels = level_codes(distinct)
+    if role is None and len(distinct) <= FEW_LEVELS and not re.search(r"\d", distinct.str.cat()):
+        role = "constant" if is_constant(levels) else "category"
+    if role in {"category", "text", "id", "constant"}:
+        fields = ("texts", "lengths") if role == "text" else ("categories",)
+        return Column(name, role, levels[codes], fields)
+    distinct, filled = pd.Series(distinct).str.strip(), ~np.isnan(levels)
+    counts = pd.Series(np.bincount(codes), index=distinct)[filled]
     judged = counts.iloc[:: max(len(counts) // JUDGED_CELLS, 1)]
     if role in {None, "datetime"} and (spellings := date_spellings(judged)):
         if role or share(judged, NUMBER) < MOSTLY or is_named_as_time(name):
-            return date_column(name, distinct, codes, spellings, role)
+            column = date_column(name, distinct, codes, spellings, role)
+            return with_unread(column, cells, filled[codes])
     if role == "datetime":
         raise InputError(
             f"Column {name!r} holds {next(iter(counts.index), '')!r}, which cannot be read as a "
@@ -94,10 +97,14 @@ def read_column(name: str, cells: pd.Series, role: Role | None, commas: bool) ->
                 f"Column {name!r} holds {counts.index[0]!r} and no numbers. Give it another --role."
             )
         if role or not has_mixed_units(judged):
-            return replace(column, notes=number_notes(name, counts, spelling))
-    levels = spelled.mask(spelled == "").factorize()[0].astype(float)
-    values = np.where(levels < 0, np.nan, levels)[codes]
-    return word_column(name, values, judged, role)
+            return with_unread(column, cells, filled[codes])
+    return word_column(name, levels[codes], judged)
+
+
+def level_codes(distinct: pd.Index) -> np.ndarray:
+    """One code for the cells that `Tidy` spells alike, and NaN for gaps."""
+    codes, spelled = as_category(pd.Series(distinct)).factorize()
+    return np.where(spelled == "", np.nan, np.arange(len(spelled)))[codes]
 
 
 def is_named_as_time(name: str) -> bool:
@@ -119,7 +126,7 @@ def is_constant(values: np.ndarray) -> bool:
 def holds_amounts(counts: pd.Series) -> bool:
     """Whether the cells are numbers, perhaps with units and a few stray words."""
     is_amount = counts.index.str.fullmatch(AMOUNT)
-    if is_amount.all() and share(counts, f"{FIGURE}[ %€$£)]*") == 1:
+    if is_amount.all() and share(counts, BARE_AMOUNT) == 1:
         return True
     words = counts[~is_amount]
     if len(words) <= 3 and is_amount.sum() > 20:
@@ -164,14 +171,17 @@ def is_counter(name: str, values: np.ndarray) -> bool:
     return bool(len(distinct) == len(values) >= 30 and dense)
 
 
-def number_notes(name: str, counts: pd.Series, spelling: NumberSpelling) -> tuple[str, ...]:
-    unread = counts[spelling.read(counts.index.to_series()).isna().to_numpy()]
-    if not len(unread):
-        return ()
-    return (
-        f"Column {name!r} is read as numbers, and {unread.sum():,} cells such as "
-        f"{unread.index[0][:40]!r} as gaps. --role changes that.",
+def with_unread(column: Column, cells: pd.Series, filled: np.ndarray) -> Column:
+    """Count, and tell of, the filled cells that became gaps."""
+    unread = filled & np.isnan(column.values)
+    if not unread.any():
+        return column
+    note = (
+        f"Column {column.name!r} is read as {'dates' if column.date_spelling else 'numbers'}, and "
+        f"{unread.sum():,} of its cells, such as {str(cells.iloc[unread.argmax()])[:40]!r}, as "
+        "gaps. --role changes that."
     )
+    return replace(column, unread=int(unread.sum()), notes=(*column.notes, note))
 
 
 def date_column(
@@ -191,16 +201,12 @@ def date_column(
     fields = ["dates"] * (not spelling.startswith(("%H", "%I")))
     fields += ["times"] * bool((days % 1 > 0).any() or not fields)
     role = role or ("constant" if is_constant(days[codes]) else "datetime")
-    return Column(name, role, days[codes], tuple(fields), spelling, tuple(notes))
+    return Column(name, role, days[codes], tuple(fields), spelling, notes=tuple(notes))
 
 
-def word_column(name: str, values: np.ndarray, counts: pd.Series, role: Role | None) -> Column:
-    if role is None and is_constant(values):
-        role = "constant"
-    if role in {"category", "id", "constant"}:
-        return Column(name, role, values, ("categories",))
-    if role == "text":
-        return Column(name, role, values, ("texts", "lengths"))
+def word_column(name: str, values: np.ndarray, counts: pd.Series) -> Column:
+    if is_constant(values):
+        return Column(name, "constant", values, ("categories",))
     filled = int((~np.isnan(values)).sum())
     levels = int(np.nanmax(values)) + 1
     unique = levels > 0.9 * filled and (filled >= 20 or is_named_as_id(name))
@@ -222,10 +228,3 @@ def word_column(name: str, values: np.ndarray, counts: pd.Series, role: Role | N
         is_prose = words >= 6 or levels > 0.5 * filled
         return Column(name, "text" if is_prose else "category", values, ("categories", "texts"))
     return Column(name, "category", values, ("categories",))
-
-
-def uses_decimal_commas(X: pd.DataFrame) -> bool:
-    """Whether the top of the table has numbers that only a decimal comma explains."""
-    head = X.iloc[:200, :100].select_dtypes(["str", "object"])
-    counts = filled_counts(pd.Series(head.to_numpy().ravel(), dtype=object))
-    return bool(has_decimal_commas(counts[counts.index.str.fullmatch(f"{FIGURE}[ %€$£)]*")]))

@@ -11,11 +11,12 @@ from crowdlearn.errors import InputError, listed, unknown
 from crowdlearn.table.codes import find_codes
 from crowdlearn.table.leaks import find_leaks, outcomes, tells_something
 from crowdlearn.table.limits import check_width
-from crowdlearn.table.missing import missing_pairs
+from crowdlearn.table.missing import check_named_columns, missing_pairs, without_missing
 from crowdlearn.table.names import matches, resolve
-from crowdlearn.table.roles import Column, Role, is_named_as_id, read_column, uses_decimal_commas
+from crowdlearn.table.roles import Column, Role, is_named_as_id, read_column
+from crowdlearn.table.spelling import table_has_decimal_commas
 from crowdlearn.table.target import Target
-from crowdlearn.table.tidy import Tidy, as_category, with_decimal_point
+from crowdlearn.table.tidy import Tidy
 
 USELESS = {"id": "an identifier: it only tells rows apart", "constant": "constant: it never varies"}
 SPELLING_FIELDS = {"units", "decimal_commas"}
@@ -52,14 +53,17 @@ class Schema:
 def describe(
     X: pd.DataFrame,
     target: Target | None = None,
-    choices: ColumnChoices = ColumnChoices(),  # noqa: B008 (it is frozen)
+    choices: ColumnChoices = ColumnChoices(),
 ) -> Schema:
     """Describe the rows that have a target, without the target columns."""
     check_width(X.shape[1])
     if not len(X):
         raise InputError("The table has no rows (0 samples). Give one with rows to learn from.")
-    choices = resolved(choices, list(X), target.names if target else ())
-    missing = missing_pairs(choices.missing, list(X))
+    targets = target.names if target else ()
+    choices = resolved(choices, list(X), targets)
+    missing = missing_pairs(choices.missing, [*X, *targets])
+    check_named_columns(missing, [*X, *targets])
+    missing = [(name, value) for name, value in missing if value and name not in targets]
     columns = read_columns(without_missing(X, missing), choices)
     steering = {"group": choices.group, "order": choices.order_by, "weight": choices.weight}
     index = tuple((level, name) for level, name in steering.items() if name is not None)
@@ -107,22 +111,9 @@ def resolved(choices: ColumnChoices, names: list[str], targets: Sequence[str]) -
     return ColumnChoices(drop, keep, roles, group, order_by, weight, choices.missing)
 
 
-def without_missing(X: pd.DataFrame, missing: list[tuple[str, str]]) -> pd.DataFrame:
-    X = X.copy(deep=False)
-    for column, value in missing:
-        for name in [column] if column else X:
-            codes, cells = X[name].astype("str").factorize(use_na_sentinel=False)
-            marked = as_category(pd.Series(cells)).eq(value)
-            marked |= as_category(with_decimal_point(pd.Series(cells))).eq(
-                value
-            ) & cells.str.contains(",")
-            X[name] = X[name].mask(marked.to_numpy()[codes])
-    return X
-
-
 def read_columns(X: pd.DataFrame, choices: ColumnChoices) -> dict[str, Column]:
     roles = cast(dict[str | None, Role], dict(choices.roles))
-    commas = uses_decimal_commas(X)
+    commas = bool(table_has_decimal_commas(X))
     columns = {}
     for name, cells in X.items():
         if name in choices.drop and cells.dtype == "str":

@@ -17,6 +17,7 @@ CURRENCY = "(?:[A-Z]{0,2}[$€£¥₹₩₽]|USD|EUR|GBP|CHF|INR|Rs\\.?|kr\\.?)"
 SPACE = "[ \xa0\u202f]"
 DIGITS = f"(?:\\d{{1,3}}(?:[.,'\u2019 \xa0\u202f]\\d{{2,3}})+(?:[.,]\\d+)?|\\d*[.,]\\d+|{NUMBER})"
 FIGURE = f"[-+(\u2212<>~≤≥]?{SPACE}?{CURRENCY}?{SPACE}?[-\u2212]?{DIGITS}"
+BARE_AMOUNT = f"{FIGURE}(?:{SPACE}|{CURRENCY}|[%)])*"
 AMOUNT = f"{FIGURE}(?:[^\\d]{{0,14}}|{SPACE}?[a-z/]{{1,4}}[23])"
 DECIMAL_COMMA = (
     r"\D*(?:[\d. ]*\d,(?:\d{1,2}|\d{4,})(?:[eE][-+]?\d+)?|(?:0|\d{4,}|\d+\.\d{3}),\d+)\D*"
@@ -77,6 +78,13 @@ def has_decimal_commas(counts: pd.Series) -> bool | None:
     """None when no cell tells, as with 1,234."""
     commas, points = share(counts, DECIMAL_COMMA), share(counts, DECIMAL_POINT)
     return commas > points if commas or points else None
+
+
+def table_has_decimal_commas(table: pd.DataFrame) -> bool | None:
+    """What the numbers at the top of a table say of its decimal sign."""
+    head = table.iloc[:200, :100].select_dtypes(["str", "object"])
+    counts = filled_counts(pd.Series(head.to_numpy().ravel(), dtype=object))
+    return has_decimal_commas(counts[counts.index.str.fullmatch(BARE_AMOUNT)])
 
 
 def number_spelling(counts: pd.Series, commas_elsewhere: bool = False) -> NumberSpelling:

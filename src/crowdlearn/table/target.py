@@ -10,10 +10,10 @@ import pandas as pd
 from crowdlearn.errors import InputError, listed, unknown
 from crowdlearn.table import tidy
 from crowdlearn.table.limits import MOST_CLASSES, MOST_TARGETS
-from crowdlearn.table.names import matches, resolve
+from crowdlearn.table.names import matches, resolve, words_of
 from crowdlearn.table.spelling import (
     AMOUNT,
-    FIGURE,
+    BARE_AMOUNT,
     MOSTLY,
     filled_counts,
     number_spelling,
@@ -23,6 +23,7 @@ from crowdlearn.table.spelling import (
 
 Task = Literal["binary", "multiclass", "multilabel", "regression"]
 MOST_NUMBERED_CLASSES = 20
+CLASS_WORDS = {"class", "category", "type", "code", "id", "species", "topic", "cluster"}
 YES_OR_NO = "(?i)true|false|yes|no|[ynft]"
 
 
@@ -84,7 +85,7 @@ def gap_spellings(cells: pd.Series, verbatim: bool) -> list[str]:
     counts = cells.astype("str").value_counts()
     gaps = list(counts.index[tidy.as_category(counts.index.to_series()) == ""])
     filled = filled_counts(cells)
-    if len(filled) > 1 and max(share(filled, FIGURE), share(filled, YES_OR_NO)) > MOSTLY:
+    if len(filled) > 1 and max(share(filled, BARE_AMOUNT), share(filled, YES_OR_NO)) > MOSTLY:
         return gaps
     among_codes = share(filled, "[A-Z]{2,4}") > 0.5 and len(filled) > 0
 
@@ -131,9 +132,12 @@ def looks_like_quantity(cells: pd.Series) -> bool:
     distinct = np.unique(numbers[~np.isnan(numbers)])
     if np.isnan(numbers).mean() > 1 - MOSTLY or len(distinct) <= 2:
         return False
+    named_as_class = CLASS_WORDS.intersection(words_of(str(cells.name))[-1:])
+    if named_as_class and not (distinct % 1).any() and len(cells) >= 10 * len(distinct):
+        return False
     if len(distinct) > MOST_NUMBERED_CLASSES:
         return True
-    if share(filled_counts(cells), f"{FIGURE}[ %€$£)]*") < MOSTLY:
+    if share(filled_counts(cells), BARE_AMOUNT) < MOSTLY:
         return False  # "3 stars", "1st"
     scattered = len(distinct) > 10 and np.ptp(distinct) > 2 * len(distinct)
     return bool((distinct % 1).any() or scattered or len(cells) < 3 * len(distinct))
