@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from crowdlearn.program.tree import Constant
+from crowdlearn.program.tree import Constant, Value, call
 
 NUMERIC = Constant("NUMERIC")
 """Every numeric column of the tidy table, date parts among them. Gaps are NaN."""
@@ -10,6 +10,9 @@ CATEGORIES = Constant("CATEGORIES")
 """The category columns. They hold strings, and a gap is the empty string."""
 CODES = Constant("CODES")
 """The numeric columns whose values may be codes, and so are worth encoding as categories too."""
+MANY_VALUED = Constant("MANY_VALUED")
+"""The categories and codes that have more than `FEW_VALUES` values."""
+FEW_VALUES = 8
 
 
 @dataclass(frozen=True)
@@ -35,8 +38,29 @@ class Shape:
     """Whether the target is a non-negative number with a long right tail."""
     sparse_width: int = 0
     """If not 0, the input is a sparse matrix of this many columns, and none has a name."""
+    sparse_filled: float = 0.0
+    """The mean count of cells in its rows that are not zero."""
     metric: str = ""
 
     @property
     def has_classes(self) -> bool:
         return self.task != "regression"
+
+    @property
+    def has_several_targets(self) -> bool:
+        return self.task != "multiclass" and self.outputs > 1
+
+    @property
+    def column_lists(self) -> dict[str, tuple[str, ...]]:
+        """The names behind each constant that stands for a list of columns."""
+        many = [name for name, count in self.categories + self.codes if count > FEW_VALUES]
+        return {
+            CATEGORIES.name: tuple(name for name, _ in self.categories),
+            CODES.name: tuple(name for name, _ in self.codes),
+            MANY_VALUED.name: tuple(many),
+        }
+
+    @property
+    def constants(self) -> dict[str, Value]:
+        selector = call("sklearn.compose.make_column_selector", dtype_include="number")
+        return {**self.column_lists, NUMERIC.name: selector}

@@ -30,12 +30,17 @@ class Trial:
     """Seconds: measured under `--time`, estimated under `--trials`, so that such runs repeat."""
     gain: float = 0.0
     """The share by which it lowered the loss of the blend."""
+    blend: tuple[tuple[float, Program], ...] = ()
+    """The weights and programs of the blend, once this trial is counted."""
     message: str = ""
     settled: Program | None = None
     """As it is printed: with seeds, wrappers and the tree count that was found."""
     predictions: NDArray[np.float64] | None = field(default=None, repr=False)
     """Out of fold, one row for each validated row."""
-    fold_losses: tuple[float, ...] = ()
+    first_fold_loss: float = float("inf")
+    """The smooth loss on the first fold, by which later trials are found hopeless."""
+    finished: float = 0.0
+    """Seconds since the run began."""
     refit_cost: float = 0.0
     """The seconds that a fit on all rows should take."""
     summary: dict[str, float] | None = None

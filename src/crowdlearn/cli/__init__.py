@@ -1,0 +1,35 @@
+"""The `crowdlearn` command. Its modules import the heavy libraries only once they are run."""
+
+import os
+import sys
+
+from typer import Typer
+
+from crowdlearn.cli.common import say
+from crowdlearn.cli.fit import fit
+from crowdlearn.cli.inspect import inspect
+from crowdlearn.cli.predict import predict
+from crowdlearn.errors import InputError
+
+BAD_INPUT = 2
+
+app = Typer(
+    name="crowdlearn",
+    help="Give it a table and a target; it writes a short, standalone scikit-learn program.",
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for command in (fit, predict, inspect):
+    app.command()(command)
+
+
+def main() -> None:
+    # Parallel work is done by processes, and a library that starts no threads imports faster.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    try:
+        app(prog_name="crowdlearn")
+    except InputError as error:
+        say(f"Error: {error}")
+        sys.exit(BAD_INPUT)

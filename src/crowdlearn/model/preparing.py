@@ -1,0 +1,218 @@
+"""From a table and the user's settings to a problem that the search can work on."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse, stats
+
+from crowdlearn.errors import InputError, listed
+from crowdlearn.model.settings import Extension, Settings
+from crowdlearn.program.printer import build
+from crowdlearn.program.shape import Shape
+from crowdlearn.program.tree import Call, Constant, Value, call
+from crowdlearn.search.problem import Problem
+from crowdlearn.table.metrics import METRICS, Metric, default_metric, scorer_metric
+from crowdlearn.table.reading import ReadOptions
+from crowdlearn.table.schema import ColumnChoices, Schema, describe
+from crowdlearn.table.splits import Fold, copies, joined, make_folds
+from crowdlearn.table.structure import suspected_split
+from crowdlearn.table.target import Target, read_target
+from crowdlearn.table.tidy import Tidy
+
+ENOUGH_VALIDATION_ROWS = 5000
+_BLENDS = {"multilabel": "BlendMultilabel", "regression": "BlendRegressor"}
+_SWITCHES = {"weight": "weighted", "group": "grouped", "order": "ordered"}
+
+
+@dataclass(frozen=True)
+class Examples:
+    """What there is to learn from."""
+
+    table: pd.DataFrame
+    """With the targets. Beside a `matrix` it holds only them, and any groups and weights."""
+    targets: Sequence[str]
+    reader: str = "def read_table(path):\n    return pd.read_csv(path)"
+    reading: ReadOptions = field(default_factory=ReadOptions)
+    notes: tuple[str, ...] = ()
+    matrix: Any = None
+    """Sparse features."""
+    classify: bool | None = None
+    verbatim: bool = False
+    """Whether labels come from Python, and so are never respelled."""
+
+
+@dataclass(frozen=True)
+class Prepared:
+    problem: Problem
+    X: Any
+    """The raw rows that have a target, without it."""
+    target: Target
+    metric: Metric
+    """The user's, for predictions in the target's own units."""
+    schema: Schema | None
+    """None for a sparse matrix, as is `head`."""
+    head: Call | None
+    """The first step of the pipeline."""
+    blend: Call
+    """The last step, as yet without members."""
+    suspected_split: tuple[str, str] | None = None
+
+
+def prepare(examples: Examples, settings: Settings) -> Prepared:
+    metric = METRICS.get(settings.metric) if isinstance(settings.metric, str) else None
+    classify = metric.for_classes if metric and examples.classify is None else examples.classify
+    target = read_target(
+        examples.table,
+        examples.targets,
+        settings.task,
+        settings.positive,
+        None if settings.task else classify,
+        examples.verbatim,
+    )
+    blend = _blend(target, in_logs=metric is METRICS["rmsle"])
+    encoder = build(blend.set(features=(), members=()))
+    y = encoder.encode(target.values)
+    metric = _metric(settings.metric, target, getattr(encoder, "classes_", None))
+    X = examples.table[target.rows].drop(columns=list(target.names)).reset_index(drop=True)
+    shape = _target_shape(target, y, metric)
+    # In logs, the root mean squared error is the logarithmic one.
+    in_logs = blend.get("in_logs", False)
+    base = Problem(X, y, [], shape, METRICS["rmse"] if in_logs else metric, in_logs=in_logs)
+    base = replace(base, seed=settings.seed, constants={"TARGET": _one_or_all(target.names)})
+    if examples.matrix is not None:
+        problem = _sparse_problem(base, sparse.csr_matrix(examples.matrix)[target.rows], settings)
+        return Prepared(problem, problem.X, target, metric, None, None, blend)
+    schema = describe(X, target, _choices(settings, X, target))
+    problem, head = _table_problem(base, schema, settings.extension)
+    if problem.weights is not None:
+        blend = blend.set(weighted=True)
+    return _with_suspected_split(Prepared(problem, X, target, metric, schema, head, blend), schema)
+
+
+def _blend(target: Target, in_logs: bool) -> Call:
+    name = _BLENDS.get(target.task, "BlendClassifier")
+    blend = call(f"crowdlearn.program.helpers.blend.{name}")
+    if target.task != "regression" or not in_logs:
+        return blend
+    if (lowest := np.min(np.asarray(target.values))) < 0:
+        raise InputError(f"The target holds {lowest:g}, but rmsle takes no negative. Use rmse.")
+    return blend.set(in_logs=True)
+
+
+def _metric(choice: Any, target: Target, classes: Any) -> Metric:
+    if choice is None:
+        metric = default_metric(target.task)
+    elif isinstance(choice, str) and choice in METRICS:
+        metric = METRICS[choice]
+    else:
+        metric = scorer_metric(choice, classes[0] if target.task == "multilabel" else classes)
+    positive = list(classes).index(target.positive) if target.task == "binary" else None
+    return metric.for_task(target.task, positive)
+
+
+def _target_shape(target: Target, y: np.ndarray, metric: Metric) -> Shape:
+    outputs = int(y.max()) + 1 if target.task == "multiclass" else len(target.names)
+    skewed = target.task == "regression" and y.min() >= 0 and np.all(stats.skew(y) > 1)
+    return Shape(len(y), target.task, outputs, skewed=bool(skewed), metric=metric.name)
+
+
+def _one_or_all(names: tuple[str, ...]) -> Value:
+    return names if len(names) > 1 else names[0]
+
+
+def _choices(settings: Settings, X: pd.DataFrame, target: Target) -> ColumnChoices:
+    choices, team = settings.columns, settings.extension
+    if team is None:
+        return choices
+    if team.target and team.target in X:
+        raise InputError(
+            f"The project's features are made to predict {team.target!r}, not "
+            f"{listed(target.names)}. Change --target, or leave out --features."
+        )
+    if lacking := [name for name in team.needed if name not in X or name in choices.drop]:
+        raise InputError(f"The project's features need {listed(lacking)}. Keep those columns.")
+    return replace(
+        choices, group=choices.group or team.group, order_by=choices.order_by or team.order_by
+    )
+
+
+def _table_problem(base: Problem, schema: Schema, team: Extension | None) -> tuple[Problem, Call]:
+    table = Tidy(**schema.tidy).transform(base.X)
+    shape = _table_shape(base.shape, table, schema)
+    lists = {name: schema.tidy[name] for name in ("numbers", "categories") if name in schema.tidy}
+    head = call(
+        f"{Tidy.__module__}.Tidy", **schema.tidy | {name: Constant(name.upper()) for name in lists}
+    )
+    constants = {**base.constants, "NUMBERS": lists.get("numbers", ()), **shape.constants}
+    levels = {
+        name: table.index.get_level_values(name).to_numpy() for name in table.index.names if name
+    }
+    groups, repeats = levels.get("group"), copies(table)
+    if repeats is not None:
+        groups = repeats if groups is None else joined(groups, repeats)
+    folds = make_folds(base.y, groups, levels.get("order"), base.seed, team.horizon if team else 0)
+    problem = replace(
+        base,
+        X=table,
+        folds=_enough(folds),
+        shape=shape,
+        constants=constants,
+        weights=levels.get("weight"),
+        groups=groups,
+        switches=frozenset(_SWITCHES[level] for level in levels),
+    )
+    if team:
+        head = team.step.set(tidy=head)
+        shape = replace(shape, numbers=shape.numbers or ("the team's features",))
+        problem = replace(problem, X=base.X, shape=shape, head=head, paths=team.paths)
+    return problem, head
+
+
+def _table_shape(shape: Shape, table: pd.DataFrame, schema: Schema) -> Shape:
+    numbers = table.select_dtypes("number")
+    return replace(
+        shape,
+        numbers=tuple(numbers),
+        categories=tuple(
+            (name, table[name].nunique()) for name in schema.tidy.get("categories", ())
+        ),
+        codes=tuple((name, table[name].nunique()) for name in schema.codes),
+        texts=tuple(
+            (name, int(table[name].str.len().mean())) for name in schema.tidy.get("texts", ())
+        ),
+        has_gaps=bool(numbers.isna().any(axis=None)),
+    )
+
+
+def _sparse_problem(base: Problem, matrix: Any, settings: Settings) -> Problem:
+    steering = (settings.columns.group, settings.columns.weight)
+    groups, weights = (base.X[name].to_numpy() if name else None for name in steering)
+    width, filled = matrix.shape[1], max(1.0, matrix.nnz / matrix.shape[0])
+    return replace(
+        base,
+        X=matrix,
+        folds=_enough(make_folds(base.y, groups, seed=base.seed)),
+        shape=replace(base.shape, sparse_width=width, sparse_filled=filled),
+        weights=weights,
+        groups=groups,
+    )
+
+
+def _enough(folds: list[Fold]) -> list[Fold]:
+    """On a large table, one or two folds already tell programs apart."""
+    validated = np.cumsum([len(fold.valid) for fold in folds])
+    return folds[: np.searchsorted(validated, 0.85 * ENOUGH_VALIDATION_ROWS) + 1]
+
+
+def _with_suspected_split(prepared: Prepared, schema: Schema) -> Prepared:
+    suspicion = suspected_split(prepared.X, prepared.target, schema)
+    if suspicion is None:
+        return prepared
+    problem, (kind, name) = prepared.problem, suspicion
+    values = schema.columns[name].values
+    groups, order = (values, None) if kind == "group" else (problem.groups, values)
+    problem = replace(problem, other_folds=_enough(make_folds(problem.y, groups, order))[:3])
+    return replace(prepared, problem=problem, suspected_split=suspicion)

@@ -1,0 +1,110 @@
+"""The facts of a run, as `run.json` holds them."""
+
+import math
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+
+from crowdlearn.model.preparing import Examples, Prepared
+from crowdlearn.model.requirements import environment
+from crowdlearn.model.saved import FORMAT
+from crowdlearn.model.settings import Settings
+from crowdlearn.program.catalogue import function_name
+from crowdlearn.program.tree import Program, split_last, to_json
+from crowdlearn.search.blending import Estimate
+from crowdlearn.search.evaluator import Evaluator
+from crowdlearn.search.trial import Trial
+from crowdlearn.table.drift import profile
+from crowdlearn.table.metrics import Metric
+
+
+def title(program: Program) -> str:
+    """A program in a few words, such as `lightgbm on tree features`."""
+    features, learner = split_last(program)
+    view = features.name.replace("_", " ")
+    return f"{function_name(learner).replace('_', ' ')}{f' on {view}' if view else ''}"
+
+
+def describe_run(
+    prepared: Prepared,
+    examples: Examples,
+    settings: Settings,
+    evaluator: Evaluator,
+    estimate: Estimate,
+    source: str,
+) -> dict[str, Any]:
+    problem, target, schema = prepared.problem, prepared.target, prepared.schema
+    standings, team = evaluator.standings, settings.extension
+    assert standings.choice is not None
+    run = {
+        "format": FORMAT,
+        "task": target.task,
+        "targets": list(target.names),
+        "positive": target.positive,
+        "metric": prepared.metric.name,
+        "higher_is_better": prepared.metric.higher_is_better,
+        "score": _finite(estimate.score),
+        "interval": [_finite(bound) for bound in estimate.interval],
+        "dummy_score": _finite(standings.blender.score(_dummy(prepared))),
+        "other_split": _other_split(prepared, evaluator),
+        "rows": len(problem.y),
+        "validated_rows": len(problem.validated),
+        "fitted_rows": evaluator.refitter.sample or len(problem.y),
+        "columns": schema.roles if schema else {},
+        "left_out": schema.left_out if schema else {},
+        "steering": dict(schema.tidy.get("index", ())) if schema else {},
+        "notes": [*examples.notes, *target.notes, *(schema.notes if schema else ())],
+        "members": [
+            {"weight": weight, "trial": [t is trial for t in standings.trials].index(True)}
+            for weight, trial in standings.choice.members
+        ],
+        "seed": settings.seed,
+        "interrupted": evaluator.clock.interrupted,
+        "environment": environment(source, team.requirements if team else ()),
+        "reading": asdict(examples.reading),
+        "profile": profile(prepared.X, schema) if schema else None,
+        "needed": list(
+            dict.fromkeys([*(schema.needed if schema else ()), *(team.needed if team else ())])
+        ),
+        "paths": list(team.paths) if team else [],
+    }
+    return run | {"trials": [_trial(trial, problem.metric) for trial in standings.trials]}
+
+
+def _dummy(prepared: Prepared) -> np.ndarray:
+    """The same guess for every row, as guesses that differ by fold would seem to rank them."""
+    guesses = prepared.problem.dummy_predictions(prepared.problem.folds)
+    return np.broadcast_to(guesses.mean(axis=0), guesses.shape)
+
+
+def _other_split(prepared: Prepared, evaluator: Evaluator) -> dict[str, Any] | None:
+    if not prepared.suspected_split:
+        return None
+    kind, column = prepared.suspected_split
+    facts: dict[str, Any] = {
+        "flag": "--group" if kind == "group" else "--order-by",
+        "column": column,
+    }
+    if evaluator.other_split and evaluator.other_split[1].status == "ok":
+        trial, job = evaluator.other_split
+        usual = _finite(prepared.metric.loss(trial.loss))
+        facts |= {"name": title(trial.program), "score": _finite(job.result), "usual_score": usual}
+    return facts
+
+
+def _trial(trial: Trial, metric: Metric) -> dict[str, Any]:
+    return {
+        "name": title(trial.program),
+        "status": trial.status,
+        "score": _finite(metric.loss(trial.loss)) if trial.predictions is not None else None,
+        "seconds": round(trial.seconds, 3),
+        "finished": round(trial.finished, 3),
+        "message": trial.message,
+        "program": to_json(trial.settled or trial.program),
+    }
+
+
+def _finite(number: float) -> float | None:
+    """JSON has no NaN, which a metric is when, say, one class alone was validated."""
+    return float(number) if math.isfinite(number) else None

@@ -1,0 +1,104 @@
+"""A fitted model with its files: saving it, and loading it again."""
+
+import pickle
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Self
+
+import cloudpickle
+import numpy as np
+import pandas as pd
+
+from crowdlearn.errors import InputError
+from crowdlearn.model import folder as disk
+from crowdlearn.model.requirements import check_environment, requirements_text
+
+FORMAT = 1
+IGNORED = "# These hold training data.\nmodel.pkl\nout_of_fold.csv\n.journal/\n"
+
+
+@dataclass
+class Model:
+    pipeline: Any
+    """What `build_pipeline()` returns, fitted."""
+    run: dict[str, Any]
+    files: dict[str, str]
+    """The text of `pipeline.py`, of the candidates and of whatever else goes with them."""
+    warnings: list[str] = field(default_factory=list)
+
+    @property
+    def source(self) -> str:
+        return self.files["pipeline.py"]
+
+    def leaderboard(self) -> pd.DataFrame:
+        """Every trial, the best first, with its weight in the blend."""
+        board = pd.DataFrame(self.run["trials"]).astype({"score": float})
+        board["weight"] = 0.0
+        for member in self.run["members"]:
+            board.loc[member["trial"], "weight"] = member["weight"]
+        board = board[["name", "score", "weight", "seconds", "status", "message", "program"]]
+        ascending = not self.run["higher_is_better"]
+        return board.sort_values("score", ascending=ascending, kind="stable", ignore_index=True)
+
+    def no_predictions(self) -> np.ndarray:
+        """What `predict` gives for no rows, which most learners refuse."""
+        targets = len(self.run["targets"])
+        dtype = np.asarray(getattr(self.pipeline, "classes_", 0.0)).dtype
+        return np.empty((0, targets) if targets > 1 else 0, dtype)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # The pipeline's own classes are in no module, so plain pickle cannot name them.
+        return _restored, (cloudpickle.dumps(vars(self)),)
+
+    def save(self, folder: Path, force: bool = False) -> None:
+        disk.check_writable(folder, force)
+        texts = self.files | {
+            "requirements.txt": requirements_text(self.run["environment"]),
+            ".gitignore": IGNORED,
+        }
+        files = {name: text.encode() for name, text in texts.items()}
+        disk.write(folder, self.run, files | {"model.pkl": cloudpickle.dumps(self.pipeline)})
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        """Unpickling runs code, so load only what you trust."""
+        run, name = open_run(folder), str(folder)
+        check_environment(run["environment"], name)
+        pickled = (folder / "model.pkl").read_bytes() if (folder / "model.pkl").is_file() else b""
+        if disk.digest(pickled) != run["files"]["model.pkl"]:
+            raise InputError(
+                f"model.pkl in {name!r} is missing or damaged. Run `crowdlearn refit`."
+            )
+        paths = {name: folder / name for name in run["files"] if disk.is_ours(name)}
+        texts = {
+            n: p.read_text("utf-8") for n, p in paths.items() if n != "model.pkl" and p.exists()
+        }
+        warnings = []
+        if disk.digest(texts.get("pipeline.py", "").encode()) != run["files"]["pipeline.py"]:
+            warnings.append(
+                f"pipeline.py in {name!r} has been edited since the model was fitted, and these "
+                "predictions do not follow the edit. Apply it with `crowdlearn refit`."
+            )
+        return cls(pickle.loads(pickled), run, texts, warnings)
+
+
+def _restored(state: bytes) -> Model:
+    return Model(**pickle.loads(state))
+
+
+def open_run(folder: Path) -> dict[str, Any]:
+    run = disk.read_run(folder)
+    if run is None:
+        is_unfinished = (folder / disk.JOURNAL).exists()
+        advice = (
+            "Finish it with `crowdlearn fit --resume`"
+            if is_unfinished
+            else "Make one with `crowdlearn fit`"
+        )
+        raise InputError(f"There is no model in {str(folder)!r}. {advice}.")
+    if run["format"] != FORMAT:
+        raise InputError(
+            f"The model in {str(folder)!r} has format {run['format']}, and this release reads "
+            f"format {FORMAT}. Upgrade crowdlearn."
+        )
+    return run

@@ -1,0 +1,238 @@
+"""The components that we know by name: their paths, settings, choices and costs."""
+
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+
+from crowdlearn.program.tree import Call, Program, Value, call, calls
+
+
+@dataclass(frozen=True)
+class Size:
+    """The data that a component gets."""
+
+    rows: float
+    width: float
+    filled: float
+    """Cells of a row that are not zero. For text, characters."""
+    outputs: int = 1
+    """Classes if there are more than two, else 1."""
+
+    @property
+    def cells(self) -> float:
+        return self.rows * self.filled
+
+
+@dataclass(frozen=True)
+class Learner:
+    """A classifier and its regressor twin."""
+
+    name: str
+    classifier: str | None
+    regressor: str | None
+    seconds: Callable[[Size, Call], float]
+    """A rough time for one fit and its validation, on one core."""
+    choices: Mapping[str, tuple[Value, ...]] = field(default_factory=dict)
+    """Values that a search may try. Each holds for both twins."""
+    fixed: Mapping[str, Value] = field(default_factory=dict)
+    """What makes it quiet, single-threaded and repeatable."""
+    seeded: bool = True
+    takes_gaps: bool = False
+    takes_targets: bool = False
+    """Whether it fits several targets at once."""
+
+    def path(self, has_classes: bool) -> str | None:
+        return self.classifier if has_classes else self.regressor
+
+
+def _rounds(node: Call) -> float:
+    """The trees that early stopping will probably let a booster grow."""
+    return min(node.get("n_estimators", 2000), 30 + 18 / node.get("learning_rate", 0.1))
+
+
+def _lightgbm(size: Size, node: Call) -> float:
+    leaves = min(node.get("num_leaves", 31), size.rows / node.get("min_child_samples", 20) + 1)
+    share = node.get("colsample_bytree", 1.0)
+    histograms = 1.1e-9 * size.cells * (0.4 + 0.6 * share) * leaves**0.25
+    splits = 2.5e-7 * leaves * min(size.width, 8 * size.filled) * share
+    tree = 6e-5 + 2.5e-8 * size.rows + 2e-6 * leaves + histograms + splits
+    return 0.005 + 4e-8 * size.cells + _rounds(node) * size.outputs * tree
+
+
+def _xgboost(size: Size, node: Call) -> float:
+    leaves = 2 ** min(node.get("max_depth", 6), 7)
+    return _rounds(node) * 3e-4 + 1.2 * _lightgbm(size, node.set(num_leaves=leaves))
+
+
+def _catboost(size: Size, node: Call) -> float:
+    depth = node.get("depth", 6)
+    splits = 4e-7 * 2**depth * size.width
+    tree = 2e-4 + 4e-8 * size.rows + 3e-10 * size.rows * size.width * depth + splits
+    return 0.03 + 1.5 * _rounds(node) * size.outputs**0.8 * tree
+
+
+def _forest(size: Size, node: Call, effort: float = 1.0) -> float:
+    share = node.get("max_features", "sqrt" if "Classifier" in node.path else 1.0)
+    tried = size.width * share if isinstance(share, float) else size.width**0.5
+    return node.get("n_estimators", 100) * (4e-4 + effort * size.rows * (3e-7 + 6e-8 * tried))
+
+
+def _network(size: Size, node: Call) -> float:
+    first, *later = node.get("hidden_layer_sizes", (100,))
+    weights = size.width * first + first * sum(later)
+    batches = size.rows / node.get("batch_size", 200) + 1
+    epoch = size.rows * (1e-10 * weights + 3e-9 * (first + sum(later)))
+    return node.get("max_iter", 200) * (epoch + batches * (1e-4 + 3e-9 * weights))
+
+
+def _kernel(size: Size, node: Call) -> float:
+    return 0.003 + size.rows**2 * (2e-8 + 5e-10 * size.filled)
+
+
+_BOOSTER = {"learning_rate": (0.01, 0.02, 0.03, 0.05, 0.08, 0.12), "n_estimators": (3000,)}
+_FOREST = {
+    "n_estimators": (100, 300),
+    "max_features": ("sqrt", 0.3, 0.5, 0.8),
+    "min_samples_leaf": (1, 2, 3, 5, 10),
+}
+
+LEARNERS = (
+    Learner(
+        "lightgbm",
+        "lightgbm.LGBMClassifier",
+        "lightgbm.LGBMRegressor",
+        _lightgbm,
+        choices=_BOOSTER
+        | {
+            "num_leaves": (4, 8, 16, 31, 64, 128),
+            "min_child_samples": (2, 5, 10, 20, 50),
+            "colsample_bytree": (0.2, 0.35, 0.5, 0.7, 1.0),
+            "reg_lambda": (0.0, 1.0, 5.0, 20.0),
+            "extra_trees": (False, True),
+        },
+        fixed={"n_jobs": 1, "verbose": -1, "force_col_wise": True},
+        takes_gaps=True,
+    ),
+    Learner(
+        "catboost",
+        "catboost.CatBoostClassifier",
+        "catboost.CatBoostRegressor",
+        _catboost,
+        choices=_BOOSTER
+        | {"depth": (3, 4, 5, 6, 7, 8), "l2_leaf_reg": (1, 3, 10), "rsm": (0.2, 0.5, 1.0)},
+        fixed={"thread_count": 1, "verbose": 0, "allow_writing_files": False},
+        takes_gaps=True,
+    ),
+    Learner(
+        "xgboost",
+        "xgboost.XGBClassifier",
+        "xgboost.XGBRegressor",
+        _xgboost,
+        choices=_BOOSTER
+        | {
+            "max_depth": (2, 3, 4, 6, 8, 10),
+            "min_child_weight": (0.5, 1, 3, 10),
+            "subsample": (0.6, 0.8, 1.0),
+            "colsample_bynode": (0.3, 0.5, 0.8),
+        },
+        fixed={"n_jobs": 1},
+        takes_gaps=True,
+    ),
+    Learner(
+        "extra_trees",
+        "sklearn.ensemble.ExtraTreesClassifier",
+        "sklearn.ensemble.ExtraTreesRegressor",
+        _forest,
+        choices=_FOREST,
+        takes_gaps=True,
+        takes_targets=True,
+    ),
+    Learner(
+        "random_forest",
+        "sklearn.ensemble.RandomForestClassifier",
+        "sklearn.ensemble.RandomForestRegressor",
+        lambda size, node: _forest(size, node, effort=4),
+        choices=_FOREST,
+        takes_gaps=True,
+        takes_targets=True,
+    ),
+    Learner(
+        "logistic",
+        "sklearn.linear_model.LogisticRegression",
+        None,
+        lambda size, node: 0.01 + (1.5e-7 * size.cells + 2e-6 * size.width) * size.outputs**0.7,
+        choices={"C": (0.03, 0.1, 0.3, 1.0, 3.0, 10.0, 30.0), "max_iter": (200,)},
+        seeded=False,
+    ),
+    Learner(
+        "ridge",
+        None,
+        "sklearn.linear_model.Ridge",
+        lambda size, node: 0.003 + 1e-7 * size.cells,
+        choices={"alpha": (0.1, 0.3, 1.0, 3.0, 10.0, 30.0)},
+        seeded=False,
+        takes_targets=True,
+    ),
+    Learner(
+        "svm",
+        "sklearn.svm.SVC",
+        "sklearn.svm.SVR",
+        _kernel,
+        choices={"C": (0.3, 1.0, 3.0, 10.0, 30.0)},
+        seeded=False,
+    ),
+    Learner(
+        "network",
+        "sklearn.neural_network.MLPClassifier",
+        "sklearn.neural_network.MLPRegressor",
+        _network,
+        choices={
+            "hidden_layer_sizes": ((64,), (128, 64), (256, 128)),
+            "alpha": (0.001, 0.01, 0.1, 1.0, 3.0),
+            "max_iter": (10, 20, 40, 80, 160),
+        },
+    ),
+    Learner(
+        "neighbours",
+        "sklearn.neighbors.KNeighborsClassifier",
+        "sklearn.neighbors.KNeighborsRegressor",
+        lambda size, node: 0.005 + size.rows**2 * (1e-9 + 3e-11 * size.filled),
+        choices={"n_neighbors": (3, 8, 20, 50), "weights": ("uniform", "distance")},
+        takes_targets=True,
+    ),
+    Learner(
+        "naive_bayes",
+        "sklearn.naive_bayes.MultinomialNB",
+        None,
+        lambda size, node: 0.005 + 1e-8 * size.cells,
+        choices={"alpha": (0.01, 0.03, 0.1, 0.3)},
+    ),
+)
+
+BY_NAME = {entry.name: entry for entry in LEARNERS}
+BY_PATH = {
+    path: entry for entry in LEARNERS for path in (entry.classifier, entry.regressor) if path
+}
+LIBRARIES = ("sklearn", "lightgbm", "xgboost", "catboost")
+
+
+def learner(name: str, has_classes: bool, /, **params: Value) -> Call:
+    path = BY_NAME[name].path(has_classes)
+    assert path is not None
+    return call(path, **params)
+
+
+def function_name(program: Program) -> str:
+    """What to call a learner, whatever is wrapped around it."""
+    nodes = calls(program)
+    for node in reversed(nodes):
+        if node.path in BY_PATH:
+            return BY_PATH[node.path].name
+    learners = [node.get("estimator", node.get("regressor", node)) for node in nodes]
+    title = calls(learners[0])[-1].class_name if nodes else "Passthrough"
+    return re.sub(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", "_", title).lower()
+
+
+def libraries(program: Program) -> set[str]:
+    """The top-level packages that a program's components come from, our helpers aside."""
+    return {node.path.partition(".")[0] for node in calls(program)} - {"crowdlearn"}

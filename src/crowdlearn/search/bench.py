@@ -1,0 +1,179 @@
+"""The work that is done inside a worker: a trial over the folds, and a final fit."""
+
+import hashlib
+import os
+import pickle
+import sys
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import cloudpickle
+import numpy as np
+
+from crowdlearn.program.printer import build
+from crowdlearn.program.settling import ends_in_learner, settle
+from crowdlearn.program.tree import (
+    PASSTHROUGH,
+    Call,
+    Program,
+    chain,
+    map_calls,
+    split_last,
+    to_json,
+)
+from crowdlearn.search.blending import Blender
+from crowdlearn.search.learners import FoldData, cross_validator
+from crowdlearn.search.problem import Problem
+from crowdlearn.search.trial import Trial
+from crowdlearn.table.splits import Fold
+
+PROBLEM_FILE = "problem.pkl"
+
+
+@dataclass
+class View:
+    """The output of a program's features on one fold."""
+
+    train: Any
+    valid: Any
+    seconds: float = 0.0
+
+
+@dataclass
+class Fitted:
+    """One member after its final fit."""
+
+    head: Any
+    features: Any
+    learner: Any
+
+
+class Bench:
+    """Runs printed programs on one problem. Workers share views through the `scratch` folder."""
+
+    def __init__(self, problem: Problem, scratch: Path, split: str = "fold") -> None:
+        self.problem, self.scratch, self.split = problem, scratch, split
+        sys.path.extend(path for path in problem.paths if path not in sys.path)
+
+    def trial(self, program: Program, allowance: float = np.inf, cutoff: float = np.inf) -> Trial:
+        """Boosters stop after `allowance` seconds. A first fold above `cutoff` ends the trial."""
+        problem, start = self.problem, time.time()
+        settled = settle(program, problem.shape, problem.seed, problem.switches)
+        if not ends_in_learner(settled):
+            return self._summary(program, settled)
+        features, learner = split_last(settled)
+        assert isinstance(learner, Call)
+        validator, trial = cross_validator(learner, problem), Trial(program, "ok")
+        view_seconds = 0.0
+        for place, fold in enumerate(problem.folds):
+            view = self.view(features, place)
+            view_seconds += view.seconds / len(problem.folds)
+            share = (start + allowance - time.time()) / (len(problem.folds) - place)
+            validator.add(FoldData(fold, view.train, view.valid), time.time() + share)
+            if place == 0:
+                trial.first_fold_loss = problem.smooth_loss(fold.valid, validator.predictions())
+                if trial.first_fold_loss > cutoff and len(problem.folds) > 1:
+                    return replace(trial, status="dropped", message="far behind after one fold")
+        trial.predictions = validator.predictions()
+        if not np.isfinite(trial.predictions).all():
+            raise ValueError("it predicts values that are not finite")
+        trial.settled = chain(features, validator.final_learner())
+        trial.refit_cost = view_seconds + validator.seconds_per_fit()
+        return trial
+
+    def fit(self, settled: Program, rows: np.ndarray) -> Fitted:
+        features, learner = split_last(settled)
+
+        def fit_features() -> tuple[Any, Any, Any]:
+            head, table = self._head(rows)
+            step = self._build(features)
+            return head, step, step.fit_transform(table, self.problem.y[rows])
+
+        head, step, matrix = self._cached(features, f"final {len(rows)}", fit_features)
+        weights = self.problem.weights_of(rows)
+        params = {} if weights is None else {"sample_weight": weights}
+        return Fitted(head, step, self._build(learner).fit(matrix, self.problem.y[rows], **params))
+
+    def view(self, features: Program, place: int) -> View:
+        """Fit the last step of `features` on one fold, reusing the steps before it."""
+        fold = self.problem.folds[place]
+        if features == PASSTHROUGH and not self.problem.head:
+            return self._table(fold)
+
+        def compute() -> View:
+            if features == PASSTHROUGH:
+                return self._table(fold)
+            before, last = split_last(features)
+            view, start, step = self.view(before, place), time.time(), self._build(last)
+            train = step.fit_transform(view.train, self.problem.y[fold.train])
+            return View(train, step.transform(view.valid), view.seconds + time.time() - start)
+
+        return self._cached(features, f"{self.split} {place}", compute)
+
+    def _table(self, fold: Fold) -> View:
+        start = time.time()
+        head, train = self._head(fold.train)
+        valid = self._rows(fold.valid)
+        if head:
+            # Features that look back get the history that they will have at prediction.
+            head.remember(valid, self.problem.target_of(fold.valid))
+            valid = head.transform(valid)
+        return View(train, valid, time.time() - start)
+
+    def _head(self, rows: np.ndarray) -> tuple[Any, Any]:
+        if not self.problem.head:
+            return None, self._rows(rows)
+        head = self._build(self.problem.head)
+        return head, head.fit_transform(self._rows(rows), self.problem.target_of(rows))
+
+    def _rows(self, rows: np.ndarray) -> Any:
+        return getattr(self.problem.X, "iloc", self.problem.X)[rows]
+
+    def _build(self, program: Program) -> Any:
+        return build(program, self.problem.constants)
+
+    def _summary(self, program: Program, settled: Program) -> Trial:
+        from crowdlearn.crowd.summary import summarize
+
+        y = self.problem.y[self.problem.folds[0].train]
+        return Trial(program, "ok", summary=summarize(self.view(settled, 0).train, y))
+
+    def _cached(self, program: Program, rows: str, compute: Callable[[], Any]) -> Any:
+        unnamed = map_calls(replace(program, name=""), lambda node: replace(node, name=""))
+        key = hashlib.sha256(f"{to_json(unnamed)} {rows}".encode()).hexdigest()
+        path = self.scratch / key
+        if path.exists():
+            return pickle.loads(path.read_bytes())
+        value, partial = compute(), path.with_suffix(f".{os.getpid()}")
+        try:
+            partial.write_bytes(cloudpickle.dumps(value))
+            partial.replace(path)
+        except OSError:  # A full disk costs time, and nothing else.
+            with suppress(OSError):
+                partial.unlink()
+        return value
+
+
+@lru_cache(maxsize=1)
+def _bench(scratch: Path) -> Bench:
+    return Bench(pickle.loads((scratch / PROBLEM_FILE).read_bytes()), scratch)
+
+
+def run_trial(scratch: Path, program: Program, allowance: float, cutoff: float) -> Trial:
+    return _bench(scratch).trial(program, allowance, cutoff)
+
+
+def run_fit(scratch: Path, settled: Program, rows: np.ndarray) -> Fitted:
+    return _bench(scratch).fit(settled, rows)
+
+
+def run_on_other_folds(scratch: Path, program: Program, allowance: float) -> float:
+    """The program's score under the problem's `other_folds`."""
+    problem = replace(_bench(scratch).problem, folds=_bench(scratch).problem.other_folds)
+    trial, blender = Bench(problem, scratch, "other").trial(program, allowance), Blender(problem, 1)
+    return blender.score(blender.alone(trial).decisions())

@@ -1,0 +1,178 @@
+"""Runs what a strategy proposes. It alone deals with the clock, the workers and failures."""
+
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, field
+
+from crowdlearn.errors import InputError
+from crowdlearn.program.catalogue import libraries
+from crowdlearn.program.tree import Program
+from crowdlearn.search.bench import Fitted, run_on_other_folds, run_trial
+from crowdlearn.search.clock import Clock
+from crowdlearn.search.costs import Costs
+from crowdlearn.search.journal import Journal
+from crowdlearn.search.pacing import Pacer
+from crowdlearn.search.refitting import Refitter
+from crowdlearn.search.standings import Standings
+from crowdlearn.search.strategies.base import Strategy
+from crowdlearn.search.trial import Trial
+from crowdlearn.search.workers import Job, Pool
+
+LAG = 4
+"""Under `--trials`, a proposal sees the results of all but this many before it."""
+MOST_IDLE_PROPOSALS = 200
+"""So many in a row that are known already, or cannot be run, end the search."""
+CHEAP = 0.3
+"""Estimated seconds under which a trial is never dropped: one small fold says too little."""
+
+
+@dataclass(frozen=True)
+class Progress:
+    clock: Clock
+    standings: Standings
+    running: list[Program]
+    is_finishing: bool
+
+
+@dataclass
+class Evaluator:
+    standings: Standings
+    costs: Costs
+    pool: Pool
+    clock: Clock
+    most_trials: int | None = None
+    allowed_libraries: Collection[str] = ()
+    journal: Journal | None = None
+    watch: Callable[[Progress], None] = lambda progress: None
+    other_split: tuple[Trial, Job] | None = field(default=None, init=False)
+    """A trial, and the job that scores it on the problem's other folds."""
+
+    def __post_init__(self) -> None:
+        self.refitter = Refitter(self.pool, self.standings, self.clock)
+        self._pacer = Pacer(self.costs, self.refitter, self.clock)
+        self._open: list[Program] = []
+        self._jobs: dict[Program, Job] = {}
+        self._results: dict[Program, Trial] = {}
+        self._counted: set[Program] = set()
+        self._started: set[Program] = set()
+        self._idle_proposals = 0
+
+    def recall(self, trials: list[Trial]) -> None:
+        """Take over the results of an earlier run."""
+        self._results |= {trial.program: trial for trial in trials}
+        if self.clock.is_timed:  # Otherwise they count as they are proposed, so the run repeats.
+            for trial in trials:
+                self._count(trial)
+
+    def run(self, strategy: Strategy) -> list[Fitted]:
+        """Search, then fit the members of `standings.choice`."""
+        while not self._is_over():
+            if self.clock.is_timed and self._tell_one(strategy):
+                continue
+            if self._may_propose():
+                if (program := strategy.propose()) is not None:
+                    self._start(program)
+                    continue
+                if not self._open:
+                    break
+            if not self._tell_one(strategy):
+                self._wait()
+        for job in self._jobs.values():
+            self.pool.cancel(job)
+        self._collect()
+        for program in self._open:
+            self._count(self._results[program])
+        self._require_a_result()
+        return self.refitter.finish(lambda: self._wait(is_finishing=True))
+
+    def _is_exhausted(self) -> bool:
+        enough = self.most_trials is not None and len(self._started) >= self.most_trials
+        return enough or self._idle_proposals > MOST_IDLE_PROPOSALS
+
+    def _is_over(self) -> bool:
+        if self._is_exhausted() and not self._open:
+            return True
+        is_late = self.clock.left <= self.refitter.reserve(self.standings.choice)
+        return self.standings.choice is not None and (is_late or self.clock.interrupted)
+
+    def _may_propose(self) -> bool:
+        has_room = self.pool.has_room if self.clock.is_timed else len(self._open) < LAG
+        return has_room and not self._is_exhausted()
+
+    def _start(self, program: Program) -> None:
+        self._open.append(program)
+        self._idle_proposals += 1
+        if program not in self._results and program not in self._jobs:
+            self._submit(program)
+        if program not in self._started and (program in self._jobs or self._was_run(program)):
+            self._started.add(program)
+            self._idle_proposals = 0
+
+    def _submit(self, program: Program) -> None:
+        allowance = self._pacer.allowance(program)
+        if allowance is None and self.standings.choice is None and not self._jobs:
+            allowance = 0.0  # Better late than no model.
+        if self.allowed_libraries and libraries(program) - set(self.allowed_libraries):
+            self._results[program] = Trial(program, "skipped", message="not among --libraries")
+        elif allowance is None:
+            self._results[program] = Trial(program, "skipped", message="too slow for the time left")
+        else:
+            is_cheap = self.costs.trial(program) < CHEAP
+            cutoff = float("inf") if is_cheap else self.standings.cutoff
+            job = Job(run_trial, (program, allowance, cutoff), self._pacer.limit(program))
+            self._jobs[program] = self.pool.submit(job)
+
+    def _was_run(self, program: Program) -> bool:
+        return self._results[program].status != "skipped"
+
+    def _tell_one(self, strategy: Strategy) -> bool:
+        """Report any finished proposal or, so that an untimed run repeats, only the oldest."""
+        for program in self._open if self.clock.is_timed else self._open[:1]:
+            if program in self._results:
+                self._open.remove(program)
+                self._count(self._results[program])
+                strategy.tell(self._results[program])
+                return True
+        return False
+
+    def _count(self, trial: Trial) -> None:
+        if trial.program in self._counted or trial.status == "skipped":
+            return
+        self._counted.add(trial.program)
+        self.standings.add(trial, self.refitter.affordable)
+        is_scored = trial.predictions is not None
+        if is_scored and self.standings.problem.other_folds and not self.other_split:
+            allowance = 1.5 * trial.seconds if self.clock.is_timed else float("inf")
+            job = Job(run_on_other_folds, (trial.program, allowance))
+            self.other_split = trial, self.pool.submit(job)
+
+    def _wait(self, is_finishing: bool = False) -> None:
+        if self.clock.is_timed and self._is_exhausted() and self.pool.has_room:
+            self.refitter.start_next()  # A worker that has no more trials to run gets ahead.
+        self.pool.poll()
+        self._collect()
+        running = [program for program, job in self._jobs.items() if job.started]
+        self.watch(Progress(self.clock, self.standings, running, is_finishing))
+
+    def _collect(self) -> None:
+        for program, job in list(self._jobs.items()):
+            if job.status is None:
+                continue
+            trial = job.result or Trial(program, job.status, message=job.message)
+            trial.seconds, trial.finished = job.seconds, self.clock.elapsed
+            trial.cost = job.seconds if self.clock.is_timed else self.costs.trial(program)
+            trial.refit_cost *= self._pacer.growth(program)
+            if trial.predictions is not None:
+                self._pacer.learn(trial)
+            # A trial that the end of the search cut short deserves another go.
+            if self.journal and trial.status not in ("timeout", "skipped"):
+                self.journal.record(trial)
+            self._results[program] = trial
+            del self._jobs[program]
+
+    def _require_a_result(self) -> None:
+        if self.standings.choice is None:
+            reasons = [trial.message for trial in self._results.values() if trial.message]
+            raise InputError(
+                f"No program could be fitted ({reasons[0] if reasons else 'none was proposed'}). "
+                "Allow more --trials or --libraries, or see the columns with `crowdlearn inspect`."
+            )

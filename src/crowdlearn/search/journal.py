@@ -1,0 +1,73 @@
+"""Finished trials on disk, one file each, so that a run that was killed can go on."""
+
+import hashlib
+import json
+import shutil
+from contextlib import suppress
+from dataclasses import asdict, replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from crowdlearn.errors import InputError
+from crowdlearn.program.tree import from_json, to_json
+from crowdlearn.search.problem import Problem
+from crowdlearn.search.trial import Trial
+
+_PROGRAMS = ("program", "settled")
+
+
+class Journal:
+    def __init__(self, folder: Path, problem: Problem) -> None:
+        self.folder, self._fingerprint = folder, _fingerprint(problem)
+        self._count = 0
+
+    def start(self) -> None:
+        shutil.rmtree(self.folder, ignore_errors=True)
+        with suppress(OSError):
+            self.folder.mkdir(parents=True)
+            (self.folder / ".gitignore").write_text("*\n")
+            (self.folder / "fingerprint").write_text(self._fingerprint)
+
+    def resume(self) -> list[Trial]:
+        paths = sorted(self.folder.glob("*.npz"))
+        if not paths:
+            self.start()
+        elif (self.folder / "fingerprint").read_text() != self._fingerprint:
+            raise InputError(
+                f"The unfinished run in {str(self.folder.parent)!r} had another table or other "
+                "options. Give the same ones, or leave out --resume to start afresh."
+            )
+        self._count = len(paths)
+        return [_read(path) for path in paths]
+
+    def record(self, trial: Trial) -> None:
+        facts = asdict(replace(trial, predictions=None, blend=()))
+        facts |= {name: to_json(getattr(trial, name)) for name in _PROGRAMS}
+        arrays = {} if trial.predictions is None else {"predictions": trial.predictions}
+        partial = self.folder / "partial"
+        with suppress(OSError):  # Without a journal the run can still end well.
+            with partial.open("wb") as file:
+                np.savez(file, facts=json.dumps(facts), allow_pickle=False, **arrays)
+            partial.replace(self.folder / f"{self._count:05}.npz")
+            self._count += 1
+
+
+def _read(path: Path) -> Trial:
+    with np.load(path) as stored:
+        facts = json.loads(stored["facts"].item())
+        facts |= {name: from_json(facts[name]) for name in _PROGRAMS}
+        return Trial(**facts | {"predictions": stored.get("predictions"), "blend": ()})
+
+
+def _fingerprint(problem: Problem) -> str:
+    """Of all that a trial's result depends on. A few hundred rows stand for the features."""
+    rows = problem.X[:: 1 + len(problem.y) // 500]
+    cells = rows.data if sparse.issparse(rows) else pd.util.hash_pandas_object(rows).to_numpy()
+    arrays = [cells, problem.y, problem.weights, problem.validated]
+    digest = hashlib.sha256(repr((problem.shape, problem.seed, problem.head)).encode())
+    for array in arrays:
+        digest.update(b"" if array is None else array.tobytes())
+    return digest.hexdigest()

@@ -1,0 +1,78 @@
+"""All that a worker needs in order to try programs on one table."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from crowdlearn.program.printer import Constants
+from crowdlearn.program.shape import Shape
+from crowdlearn.program.tree import Call
+from crowdlearn.table.metrics import Metric, true_class_probability
+from crowdlearn.table.splits import Fold
+
+
+@dataclass(frozen=True)
+class Problem:
+    X: Any
+    """The tidy frame or a sparse matrix; the raw frame if there is a `head`."""
+    y: np.ndarray
+    """As learners get it: class codes, or floats."""
+    folds: list[Fold]
+    shape: Shape
+    metric: Metric
+    constants: Constants = field(default_factory=dict)
+    weights: np.ndarray | None = None
+    groups: np.ndarray | None = None
+    """Labels of the rows that must stay together."""
+    switches: frozenset[str] = frozenset()
+    seed: int = 0
+    sample: int = 0
+    """How many rows the final fit has time for, or 0 for all."""
+    in_logs: bool = False
+    """Whether `y` is the logarithm of one more than the target."""
+    other_folds: list[Fold] = field(default_factory=list)
+    """By group or time, where the table looks as if it needed them and no flag said so."""
+    head: Call | None = None
+    """A first step that learns, and so is fitted in each fold."""
+    paths: tuple[str, ...] = ()
+    """Folders that `head` imports from."""
+
+    @cached_property
+    def validated(self) -> np.ndarray:
+        """The rows that get an out-of-fold prediction, in the order of those predictions."""
+        return np.concatenate([fold.valid for fold in self.folds])
+
+    def target_of(self, rows: np.ndarray) -> np.ndarray:
+        return np.expm1(self.y[rows]) if self.in_logs else self.y[rows]
+
+    def weights_of(self, rows: np.ndarray) -> np.ndarray | None:
+        return None if self.weights is None else self.weights[rows]
+
+    def residuals(self, rows: np.ndarray, predictions: np.ndarray) -> np.ndarray:
+        """What `penalty` needs of each prediction. A blend's is the blend of its members'."""
+        if self.shape.has_classes:
+            return true_class_probability(self.y[rows], predictions).reshape(len(rows), -1)
+        return (predictions - self.y[rows]).reshape(len(rows), -1)
+
+    def penalty(self, residuals: np.ndarray) -> np.ndarray:
+        """A smooth loss. It picks blends better than a metric that moves in steps, and faster."""
+        if self.shape.has_classes:
+            return -np.log(residuals.clip(min=1e-6))
+        return np.abs(residuals) if self.metric.name == "mae" else residuals**2
+
+    def smooth_loss(self, rows: np.ndarray, predictions: np.ndarray) -> float:
+        penalties = self.penalty(self.residuals(rows, predictions)).mean(axis=1)
+        return float(np.average(penalties, weights=self.weights_of(rows)))
+
+    def dummy_predictions(self, folds: list[Fold]) -> np.ndarray:
+        """Each fold's class shares or mean target, for its validation rows."""
+        parts = []
+        for fold in folds:
+            y = self.y[fold.train]
+            if self.shape.has_classes:
+                y = y[..., None] == np.arange(self.y.max() + 1)
+            mean = np.average(y, axis=0, weights=self.weights_of(fold.train))
+            parts.append(np.broadcast_to(mean, (len(fold.valid), *np.shape(mean))))
+        return np.concatenate(parts)

@@ -1,0 +1,103 @@
+"""The final fit: each member on all rows, in a worker, and the time to keep for that."""
+
+from collections.abc import Callable, Iterable
+
+from crowdlearn.errors import InputError
+from crowdlearn.program.helpers.blend import sample_rows
+from crowdlearn.search.bench import Fitted, run_fit
+from crowdlearn.search.blending import Choice
+from crowdlearn.search.clock import Clock
+from crowdlearn.search.standings import Standings
+from crowdlearn.search.trial import Trial
+from crowdlearn.search.workers import Job, Pool
+
+MARGIN = 1.1
+"""How much longer than expected a final fit may take."""
+GRACE = 0.4
+"""Seconds past its time for which a final fit is awaited rather than lost."""
+RESCUE_SECONDS = 0.3
+"""What the fit on a sample aims at, when no member's fit on all rows ended in time."""
+
+
+class Refitter:
+    def __init__(self, pool: Pool, standings: Standings, clock: Clock) -> None:
+        self.pool, self.standings, self.clock = pool, standings, clock
+        self.sample = standings.problem.sample
+        """How many rows the members are fitted on, or 0 for all."""
+        self._jobs: dict[int, Job] = {}
+
+    def outstanding(self, choice: Choice | None) -> list[float]:
+        """The seconds that each member's fit still needs, the longest first."""
+        members = [trial for _, trial in choice.members] if choice else []
+        waiting = [trial for trial in members if id(trial) not in self._jobs]
+        return sorted((MARGIN * trial.refit_cost + 0.03 for trial in waiting), reverse=True)
+
+    def reserve(self, choice: Choice | None) -> float:
+        loads = [0.0] * self.pool.size
+        for seconds in self.outstanding(choice):
+            loads[loads.index(min(loads))] += seconds
+        return max(loads)
+
+    def affordable(self, choice: Choice) -> bool:
+        return self.reserve(choice) <= self.clock.left + GRACE
+
+    def start_next(self) -> bool:
+        """Submit the longest fit that the present blend still lacks, if there is one."""
+        waiting = [trial for trial in self._members() if id(trial) not in self._jobs]
+        if waiting:
+            self._submit(max(waiting, key=lambda trial: trial.refit_cost))
+        return bool(waiting)
+
+    def finish(self, wait: Callable[[], None]) -> list[Fitted]:
+        """Fit the members. Those that fail or are late leave the blend, which is chosen anew."""
+        while not all(map(self._is_fitted, self._members())):
+            if self.clock.left < -GRACE and self._jobs:
+                self._give_up(wait)
+            elif any(self._has_failed(trial) for trial in self._members()):
+                self._rechoose([t for t in self.standings.shortlist if not self._has_failed(t)])
+            elif not self.start_next():
+                wait()
+        return [self._jobs[id(trial)].result for trial in self._members()]
+
+    def _give_up(self, wait: Callable[[], None]) -> None:
+        trials = self.standings.shortlist
+        fitted = [trial for trial in trials if self._is_fitted(trial)]
+        hopeful = [trial for trial in trials if not self._has_failed(trial)]
+        for job in self._jobs.values():
+            self.pool.cancel(job)
+        for trial in [] if fitted else sorted(hopeful, key=lambda trial: trial.refit_cost):
+            rows = self.sample or len(self.standings.problem.y)
+            if (affordable := rows * RESCUE_SECONDS / max(trial.refit_cost, 1e-3)) < rows:
+                self.sample = max(int(float(f"{affordable:.1g}")), min(rows, 1000))
+            job = self._submit(trial, limit=10)
+            while not job.status:
+                wait()
+            if self._is_fitted(trial):
+                fitted = [trial]
+                break
+        self._rechoose(fitted)
+
+    def _rechoose(self, trials: list[Trial]) -> None:
+        if not trials:
+            reason = next(job.message for job in self._jobs.values() if job.message)
+            raise InputError(
+                f"No program could be fitted on all rows ({reason}). Raise --time or --memory."
+            )
+        self.standings.rechoose(trials, self.affordable)
+
+    def _submit(self, trial: Trial, limit: float = float("inf")) -> Job:
+        y = self.standings.problem.y
+        rows = sample_rows(y, self.sample or len(y))
+        self._jobs[id(trial)] = self.pool.submit(Job(run_fit, (trial.settled, rows), limit))
+        return self._jobs[id(trial)]
+
+    def _members(self) -> Iterable[Trial]:
+        return (
+            [trial for _, trial in self.standings.choice.members] if self.standings.choice else []
+        )
+
+    def _is_fitted(self, trial: Trial) -> bool:
+        return id(trial) in self._jobs and self._jobs[id(trial)].status == "ok"
+
+    def _has_failed(self, trial: Trial) -> bool:
+        return id(trial) in self._jobs and self._jobs[id(trial)].status not in (None, "ok")

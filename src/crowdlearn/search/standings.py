@@ -1,0 +1,69 @@
+"""The trials so far, and the best blend of them."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from crowdlearn.search.blending import Blender, Choice
+from crowdlearn.search.problem import Problem
+from crowdlearn.search.trial import Trial
+
+SHORTLIST = 24
+"""How many of the best trials a blend is chosen from, besides those that have been members."""
+
+
+class Standings:
+    def __init__(self, problem: Problem, max_members: int) -> None:
+        self.problem, self.blender = problem, Blender(problem, max_members)
+        self.trials: list[Trial] = []
+        self.choice: Choice | None = None
+        self.loss = np.inf
+        self._past_members: set[int] = set()
+        self._smooth_loss = np.inf
+        first = problem.folds[0]
+        self._dummy = problem.smooth_loss(first.valid, problem.dummy_predictions([first]))
+
+    @property
+    def ranked(self) -> list[Trial]:
+        """The trials that have predictions, the best first."""
+        scored = [trial for trial in self.trials if trial.predictions is not None]
+        return sorted(scored, key=lambda trial: trial.loss)
+
+    @property
+    def shortlist(self) -> list[Trial]:
+        ranked = enumerate(self.ranked)
+        return [
+            trial for rank, trial in ranked if rank < SHORTLIST or id(trial) in self._past_members
+        ]
+
+    @property
+    def cutoff(self) -> float:
+        """The loss on the first fold above which a trial will not even help the blend."""
+        best = min((trial.first_fold_loss for trial in self.ranked), default=np.inf)
+        return min(2 * best, max(1.1 * best, (best + self._dummy) / 2))
+
+    def add(self, trial: Trial, affordable: Callable[[Choice], bool]) -> None:
+        if trial.status == "dropped":
+            leader = self.ranked[0]
+            trial.loss = leader.loss * trial.first_fold_loss / max(leader.first_fold_loss, 1e-12)
+        self.trials.append(trial)
+        if trial.predictions is not None:
+            trial.loss = self.blender.loss(self.blender.alone(trial))
+            before = self._smooth_loss
+            self.rechoose(self.shortlist, affordable)
+            trial.gain = max(0.0, 1 - self._smooth_loss / before) if before else 0.0
+        if self.choice:
+            trial.blend = tuple((weight, member.program) for weight, member in self.choice.members)
+
+    def rechoose(self, trials: list[Trial], affordable: Callable[[Choice], bool]) -> None:
+        """The best blend, less the members that give least for the time of their final fit."""
+        choice = self.blender.choose(trials)
+        while len(trials) > 1 and not affordable(choice):
+            dearest = max(
+                choice.members, key=lambda member: member[1].refit_cost / member[0] ** 0.5
+            )
+            trials = [trial for trial in trials if trial is not dearest[1]]
+            choice = self.blender.choose(trials)
+        self.choice, self.loss = choice, self.blender.loss(choice)
+        self._smooth_loss = self.problem.smooth_loss(self.problem.validated, choice.predictions())
+        self._past_members.update(id(trial) for _, trial in choice.members)

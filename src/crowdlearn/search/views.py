@@ -1,0 +1,156 @@
+"""Views: the ways in which a tidy table is turned into a matrix for a kind of learner."""
+
+from dataclasses import replace
+
+from crowdlearn.program.catalogue import learner
+from crowdlearn.program.shape import CATEGORIES, CODES, MANY_VALUED, NUMERIC, Shape
+from crowdlearn.program.tree import (
+    PASSTHROUGH,
+    Call,
+    Columns,
+    Constant,
+    Program,
+    Ref,
+    Value,
+    call,
+    chain,
+)
+
+NOTES = {
+    "tree_features": "Trees need no scaling, and take gaps as they are.",
+    "crossed_features": "Combinations of categories say what no one of them does.",
+    "spline_features": "Splines let a linear model bend.",
+    "scaled_features": "arcsinh tames the outliers that scaling leaves.",
+    "rank_features": "Ranks give every number the same bell shape.",
+    "character_features": "Runs of letters catch style, misspellings and parts of words.",
+}
+WIDE = 150
+"""Numeric columns past which a view does not multiply them."""
+
+_Route = tuple[Program, str | Constant | tuple[str | Constant, ...]]
+
+
+def _preprocessing(name: str, /, **params: Value) -> Call:
+    return call(f"sklearn.preprocessing.{name}", **params)
+
+
+def _function(path: str) -> Call:
+    return _preprocessing("FunctionTransformer", func=Ref(path))
+
+
+def _one_hot(**params: Value) -> Call:
+    return _preprocessing("OneHotEncoder", handle_unknown="ignore", **params)
+
+
+def _imputer(shape: Shape) -> Call:
+    return call("sklearn.impute.SimpleImputer", strategy="median", add_indicator=shape.has_gaps)
+
+
+def _quantiles(shape: Shape, **params: Value) -> Call:
+    return _preprocessing("QuantileTransformer", n_quantiles=min(100, shape.rows // 2), **params)
+
+
+def _target_means(shape: Shape, **params: Value) -> Call:
+    if shape.skewed:
+        params["in_logs"] = True
+    return call("crowdlearn.program.helpers.target_means.TargetMeans", **params)
+
+
+def _tfidf(**params: Value) -> Call:
+    return call("sklearn.feature_extraction.text.TfidfVectorizer", sublinear_tf=True, **params)
+
+
+_WORDS = _tfidf(ngram_range=(1, 2), token_pattern=r"\w+|[^\w\s]")
+_LETTERS = _tfidf(analyzer="char_wb", ngram_range=(2, 5), lowercase=False, min_df=2)
+
+
+def _view(shape: Shape, name: str, routes: list[_Route], *after: Program) -> Program:
+    """Join the routes for which the table has columns."""
+    lists = {**shape.column_lists, NUMERIC.name: shape.numbers}
+    kept: list[_Route] = []
+    for step, columns in routes:
+        if isinstance(columns, Constant):
+            columns = (columns,)
+        if isinstance(columns, tuple):
+            columns = tuple(c for c in columns if not isinstance(c, Constant) or lists[c.name])
+        if columns != ():
+            kept.append((step, columns))
+    first = _preprocessing("MaxAbsScaler") if shape.sparse_width else Columns(tuple(kept))
+    return replace(chain(first, *after), name=f"{name}_features")
+
+
+def _text_scores(shape: Shape) -> list[_Route]:
+    """What a linear model makes of each text, as a few columns that any learner can use."""
+    model = learner("ridge", False, alpha=2.0)
+    if shape.has_classes:
+        model = learner("naive_bayes", True, alpha=0.1)
+    stacked = call("crowdlearn.program.helpers.stacking.Stacked", estimator=model)
+    return [(chain(_WORDS, stacked), name) for name, _ in shape.texts]
+
+
+def _tree_routes(shape: Shape) -> list[_Route]:
+    codes = _preprocessing("OrdinalEncoder", handle_unknown="use_encoded_value", unknown_value=-1)
+    return [(PASSTHROUGH, NUMERIC), (codes, CATEGORIES)]
+
+
+def plain(shape: Shape) -> Program:
+    """Numbers as they are and categories as codes: the cheapest view for trees."""
+    if shape.numbers or shape.categories or shape.sparse_width:
+        return _view(shape, "plain", _tree_routes(shape))
+    return trees(shape)
+
+
+def trees(shape: Shape) -> Program:
+    means: _Route = (_target_means(shape), MANY_VALUED)
+    return _view(shape, "tree", [*_tree_routes(shape), means, *_text_scores(shape)])
+
+
+def crossed(shape: Shape, crosses: int = 2) -> Program:
+    means: _Route = (_target_means(shape, crosses=crosses), (CATEGORIES, CODES))
+    return _view(shape, "crossed", [(PASSTHROUGH, NUMERIC), means, *_text_scores(shape)])
+
+
+def _dense(shape: Shape, name: str, scaler: Program) -> Program:
+    standard = _preprocessing("StandardScaler")
+    routes: list[_Route] = [
+        (chain(_imputer(shape), scaler), NUMERIC),
+        (_one_hot(max_categories=24, sparse_output=False), CATEGORIES),
+        (chain(_target_means(shape), standard), MANY_VALUED),
+        *((chain(step, standard), text) for step, text in _text_scores(shape)),
+    ]
+    # Single precision halves the time that a network takes.
+    return _view(shape, name, routes, *[_function("numpy.float32")] * (not shape.sparse_width))
+
+
+def scaled(shape: Shape) -> Program:
+    scaler = chain(_preprocessing("StandardScaler"), _function("numpy.arcsinh"))
+    return _dense(shape, "scaled", scaler)
+
+
+def ranks(shape: Shape) -> Program:
+    scaler = chain(
+        _quantiles(shape, output_distribution="normal"), _preprocessing("StandardScaler")
+    )
+    return _dense(shape, "rank", scaler)
+
+
+def _linear_routes(shape: Shape) -> list[_Route]:
+    numbers = chain(_preprocessing("StandardScaler"), _function("numpy.arcsinh"))
+    if len(shape.numbers) <= WIDE:
+        numbers = chain(numbers, _preprocessing("SplineTransformer", degree=2))
+    return [(chain(_imputer(shape), numbers), NUMERIC), (_one_hot(), CATEGORIES)]
+
+
+def splines(shape: Shape) -> Program:
+    codes: _Route = (chain(call("sklearn.impute.SimpleImputer"), _one_hot()), CODES)
+    words: list[_Route] = [(_WORDS, name) for name, _ in shape.texts]
+    return _view(shape, "spline", [*_linear_routes(shape), codes, *words])
+
+
+def words(shape: Shape) -> Program:
+    return _view(shape, "word", [(_WORDS, name) for name, _ in shape.texts])
+
+
+def characters(shape: Shape) -> Program:
+    letters: list[_Route] = [(_LETTERS, name) for name, _ in shape.texts]
+    return _view(shape, "character", [*_linear_routes(shape), *letters])
