@@ -39,4 +39,4 @@ def may_be_code(column: Column, by_name_only: bool) -> bool:
     around = np.maximum(padded[:-2], padded[2:])
     peaks = (counts - around - 2 * np.sqrt(counts + around)).clip(0)
     peaks[counts.argmax()] = 0
-    return bool(np.count_nonzero(peaks) > 1 and peaks.sum() > 0.15 * (len(values) - counts.max()))
+    return bool(np.count_nonzero(peaks) > 1 and peaks.sum() > 0.1 * (len(values) - counts.max()))

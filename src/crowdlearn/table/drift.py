@@ -9,10 +9,10 @@ import pandas as pd
 from crowdlearn.errors import InputError, listed
 from crowdlearn.table.missing import without_missing
 from crowdlearn.table.names import matches, resolve
-from crowdlearn.table.respelling import respell_dates, respell_numbers, units_of
+from crowdlearn.table.respelling import respell_dates, respell_numbers
 from crowdlearn.table.roles import Column
 from crowdlearn.table.schema import Schema
-from crowdlearn.table.spelling import filled_counts, table_has_decimal_commas
+from crowdlearn.table.spelling import filled_counts, table_has_decimal_commas, units_of
 from crowdlearn.table.tidy import as_category
 
 SAMPLE_ROWS = 5000

@@ -40,9 +40,13 @@ def split_rows(lines: Sequence[str], separator: str) -> list[list[str]]:
     return rows
 
 
+def is_comment(row: Sequence[str]) -> bool:
+    return len(row) < 3 and row[0].startswith("# ")
+
+
 def usual_width(rows: Rows) -> tuple[int, float]:
     """The commonest number of cells in a row, and the share of rows that have it."""
-    widths = Counter(len(row) for row in rows if row)
+    widths = Counter(len(row) for row in rows if row and not is_comment(row))
     if not widths:
         return 0, 0.0
     width = max(widths, key=lambda width: (widths[width], width))
@@ -61,6 +65,8 @@ def find_separator(lines: Sequence[str], expected: Sequence[str]) -> str:
             cells = [cell for row in rows[-5:] for cell in row]
             if 2 * sum(map(is_figure, cells)) <= len(cells):
                 return False, 0.0, False
+        # Under the wrong separator, a quote may open and swallow line after line.
+        share *= len(rows) / len(lines)
         return named, share * (width > 1), width > 1 and width == len(rows[0])
 
     merits = {separator: merit(separator) for separator in [*SEPARATORS, WHITE_SPACE]}
@@ -68,6 +74,18 @@ def find_separator(lines: Sequence[str], expected: Sequence[str]) -> str:
     if best == WHITE_SPACE and any(merits[other][1] for other in SEPARATORS[1:]):
         best = max(SEPARATORS, key=merits.__getitem__)
     return best if merits[best][1] else ","
+
+
+def has_stray_quotes(lines: Sequence[str], separator: str) -> bool:
+    """Whether a lone quote, as in raw tab-separated text, would swallow the lines after it."""
+    counts = {line.count(separator) for line in lines if line.strip()}
+    return len(counts) == 1 and counts != {0} and len(split_rows(lines, separator)) < len(lines)
+
+
+def has_padded_quotes(lines: Sequence[str], separator: str) -> bool:
+    """Whether a space stands between separators and the quoted cells after them."""
+    outside_quotes = "".join(lines).split('"')[:-1:2]
+    return any(part.endswith(f"{separator} ") for part in outside_quotes)
 
 
 def is_figure(cell: str) -> bool:
@@ -81,19 +99,28 @@ def is_filled(cell: str) -> bool:
 def find_start(rows: Rows, expected: Sequence[str]) -> Start:
     """Pass over titles and blank lines, to the first row that is about as full as any."""
     filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
-    fullest = min(max(filled), usual_width(rows)[0])
-    wanted = {folded(name) for name in expected if not is_figure(name)}
-    named = [len(wanted.intersection(map(folded, row))) for row in rows[:30]]
-    first = next(i for i, count in enumerate(filled) if count > 0.6 * fullest)
-    for i, count in enumerate(named):
-        if count and count == max(named) and 2 * filled[i] >= fullest and i <= first + 5:
-            return Start(i, True)
-    if (
-        filled[0]
-        and len(rows[0]) > 1
-        and filled[0] == len(rows[0]) - (not rows[0][0]) >= fullest - 1
-    ):
-        first = 0
+    fullest = min(max(filled, default=0), usual_width(rows)[0])
+    # A header may leave its first cell blank, above the row labels.
+    labelled = [count + (count > 0 and not row[0]) for count, row in zip(filled, rows, strict=True)]
+    first = next((i for i, count in enumerate(filled) if count > 0.6 * fullest), None)
+    if first is None:
+        raise ValueError("it has no rows of cells")
+    if first and labelled[first - 1] == len(rows[first - 1]) == len(rows[first]):
+        first -= 1
+    wanted = {folded(name) for name in expected}
+    # Names that are figures count only at the top, as the rows below hold figures too.
+    named = [
+        sum(folded(cell) in wanted for cell in row if cell and (i == first or not is_figure(cell)))
+        * (2 * filled[i] >= fullest)
+        for i, row in enumerate(rows[: first + 4])
+    ]
+    if any(named):
+        # A line such as "Target:,price" above the table names a column too, but is less full.
+        return Start(
+            max(range(len(named)), key=lambda i: (named[i], min(filled[i], filled[first]))), True
+        )
+    if expected and all(re.fullmatch(r"column_\d+", name) for name in expected):
+        return Start(first, len(rows) > first + 1 and holds_names(rows[first], rows[first + 1 :]))
     return Start(first, holds_names(rows[first], rows[first + 1 :]))
 
 

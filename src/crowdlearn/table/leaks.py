@@ -168,15 +168,21 @@ def correlation(a: np.ndarray, b: np.ndarray) -> float:
     return float(a @ b / scale) if scale else 0.0
 
 
+def scales(values: np.ndarray) -> list[np.ndarray]:
+    logs = [np.log(values + shift) for shift in [0, 1] if values.min() + shift > 0]
+    return [values, *logs]
+
+
 def restates_number(values: np.ndarray, y: np.ndarray, column: Column) -> str | None:
     """The target in other units, in logs, or cut into bands."""
     if len(y) < FEWEST_ROWS or column.role == "datetime":
         return None
-    if column.is_ordered and (linear := abs(correlation(values, y))) > 0.3:
+    if column.is_ordered and abs(correlation(values, y)) > 0.2:
         if np.array_equal(values, y):
             return COPY
-        ranks = [pd.Series(side).rank().to_numpy() for side in [values, y]]
-        distance = 1 - max(linear, abs(correlation(*ranks)))
+        if np.array_equal(*(np.unique(side, return_inverse=True)[1] for side in [values, y])):
+            return RESTATES
+        distance = 1 - max(abs(correlation(a, b)) for a in scales(values) for b in scales(y))
         # In a slow series yesterday's value is as close, and is an honest predictor.
         if distance < 1e-9 or distance < min(2e-4, 0.05 * (1 - correlation(y[1:], y[:-1]))):
             return RESTATES

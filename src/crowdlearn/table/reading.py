@@ -1,7 +1,6 @@
-"""Open a table. The read call is settled on as source text, which `pipeline.py` repeats."""
+"""Open a table from a file of any supported format, or take one from Python."""
 
 import lzma
-import warnings
 import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -14,18 +13,19 @@ import numpy as np
 import pandas as pd
 from pandas.io.common import get_handle
 
-from crowdlearn.errors import InputError, listed, unknown
-from crowdlearn.table import layout
+from crowdlearn.errors import InputError
+from crowdlearn.table.grids import HEAD_ROWS, read_delimited, read_workbook
 from crowdlearn.table.limits import check_width
 from crowdlearn.table.missing import marked_cells, missing_pairs
-from crowdlearn.table.names import folded, matches, resolve, unique_names
+from crowdlearn.table.names import matches, resolve, unique_names
+from crowdlearn.table.reader import Reader, TableFile
 
 __all__ = ["ReadOptions", "TableFile", "as_frame", "open_table", "resolve"]
 
-HEAD_ROWS = 200
 HEAD_CHARACTERS = 200_000
-TOTALS = {"total", "totals", "grandtotal", "total:", "sum"}
-UNREADABLE = (OSError, ValueError, EOFError, ImportError, BadZipFile, lzma.LZMAError, zlib.error)
+COMPRESSED = {".gz", ".bz2", ".xz", ".zip", ".zst"}
+UNREADABLE: tuple[type[Exception], ...] = (OSError, ValueError, LookupError, ImportError, EOFError)
+UNREADABLE += (BadZipFile, lzma.LZMAError, zlib.error)
 
 
 @dataclass(frozen=True)
@@ -33,45 +33,6 @@ class ReadOptions:
     encoding: str | None = None
     sheet: str | None = None
     missing: tuple[str, ...] = ()
-
-
-@dataclass(frozen=True)
-class TableFile:
-    """A table, and the source of the `read_table(path)` that gives it."""
-
-    frame: pd.DataFrame
-    reader: str
-    notes: tuple[str, ...] = ()
-
-
-class Reader:
-    """Runs the steps of `read_table` as they are chosen, and keeps their source."""
-
-    def __init__(self, path: Path) -> None:
-        self.path = path
-        self.scope: dict[str, Any] = {"pd": pd, "np": np, "path": path}
-        self.lines: list[str] = []
-        self.notes: list[str] = []
-
-    @property
-    def table(self) -> pd.DataFrame:
-        return self.scope["table"]
-
-    def run(self, *lines: str) -> None:
-        exec("\n".join(lines), self.scope)
-        self.lines += lines
-
-    def call(self, function: str, **arguments: object) -> None:
-        given = [
-            f"{name}={'str' if value is str else repr(value)}" for name, value in arguments.items()
-        ]
-        self.run(f"table = pd.{function}({', '.join(['path', *given])})")
-
-    def finish(self) -> TableFile:
-        *steps, last = self.lines
-        body = [*steps, "return " + last.removeprefix("table = ")]
-        source = "def read_table(path):\n" + "".join(f"    {line}\n" for line in body)
-        return TableFile(self.table, source, tuple(self.notes))
 
 
 def open_table(
@@ -85,9 +46,7 @@ def open_table(
         problem = "is not a regular file" if reader.path.exists() else "does not exist"
         raise InputError(f"{str(path)!r} {problem}. Give the path of a table, such as a CSV file.")
     try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("error", pd.errors.ParserWarning)
-            read_by_format(reader, options, expected)
+        read_by_format(reader, options, expected)
     except InputError:
         raise
     except UnicodeError as error:
@@ -95,7 +54,7 @@ def open_table(
             f"{str(path)!r} is not {options.encoding or 'UTF-8'} text. Name its encoding with "
             "--encoding, such as cp1252 or utf-16, or save it as UTF-8."
         ) from error
-    except (*UNREADABLE, LookupError, pd.errors.ParserWarning) as error:
+    except UNREADABLE as error:
         raise InputError(
             f"Cannot read {str(path)!r}: {str(error).strip().rstrip('.')}. "
             "Mend that, or save the table again as CSV."
@@ -107,26 +66,40 @@ def open_table(
 
 
 def read_by_format(reader: Reader, options: ReadOptions, expected: Sequence[str]) -> None:
-    suffixes = {suffix.lower() for suffix in reader.path.suffixes[-2:]}
-    if suffixes & {".parquet", ".pq"}:
-        reader.call("read_parquet")
-        if any(reader.table.index.names):
-            reader.run("table = table.reset_index(allow_duplicates=True)")
-        elif not reader.table.index.equals(pd.RangeIndex(len(reader.table))):
-            reader.run("table = table.reset_index(drop=True)")
-    elif reader.path.suffix.lower() in {".xlsx", ".xlsm", ".xls", ".ods"}:
+    name = Path(reader.path.name.lower())
+    suffix = Path(name.stem).suffix if name.suffix in COMPRESSED else name.suffix
+    if suffix in {".parquet", ".pq"}:
+        read_parquet(reader)
+    elif suffix in {".xlsx", ".xlsm", ".xls", ".ods"}:
         read_workbook(reader, options.sheet, expected)
     else:
         lines = head_lines(reader.path, options.encoding)
         encoding = {"encoding": options.encoding} if options.encoding else {}
-        if suffixes & {".json", ".jsonl", ".ndjson"}:
-            by_line = {"lines": True} if "".join(lines).lstrip().startswith("{") else {}
-            exact = {"dtype": False, "convert_dates": False, "convert_axes": False}
-            reader.call("read_json", **by_line, **exact, precise_float=True, **encoding)
-        elif reader.path.suffix.lower() == ".arff":
+        if suffix in {".json", ".jsonl", ".ndjson"}:
+            read_json(reader, lines, options.encoding)
+        elif suffix == ".arff":
             read_arff(reader, options.encoding or "utf-8-sig")
         else:
             read_delimited(reader, lines, encoding, expected)
+
+
+def read_parquet(reader: Reader) -> None:
+    reader.call("read_parquet")
+    if any(reader.table.index.names):
+        reader.run("table = table.reset_index(allow_duplicates=True)")
+    elif not reader.table.index.equals(pd.RangeIndex(len(reader.table))):
+        reader.run("table = table.reset_index(drop=True)")
+
+
+def read_json(reader: Reader, lines: list[str], encoding: str | None) -> None:
+    # One object a line, unless the whole file is a list of records or an object of columns.
+    first = next(line for line in lines if line.strip()).strip()
+    of_columns = sum(bool(line.strip()) for line in lines) == 1 and first.endswith(("}}", "]}"))
+    by_line = {"lines": True} if first[0] + first[-1] == "{}" and not of_columns else {}
+    exact = {"dtype": False, "convert_axes": False, "precise_float": True}
+    reader.call("read_json", **by_line, **exact, encoding=encoding or "utf-8-sig")
+    if not isinstance(reader.table.index, pd.RangeIndex):
+        reader.run("table = table.reset_index(drop=True)")
 
 
 def head_lines(path: Path, encoding: str | None) -> list[str]:
@@ -140,46 +113,6 @@ def head_lines(path: Path, encoding: str | None) -> list[str]:
     if not any(line.strip(' \t\r\n,;|"') for line in lines):
         raise InputError(f"{str(path)!r} is empty. Give a file that holds a table.")
     return lines
-
-
-def read_delimited(
-    reader: Reader, lines: list[str], encoding: dict[str, str], expected: Sequence[str]
-) -> None:
-    separator = layout.find_separator(lines, expected)
-    rows = layout.split_rows(lines, separator)
-    check_width(layout.usual_width(rows)[0])
-    start = layout.find_start(rows, expected)
-    arguments: dict[str, object] = {} if separator == "," else {"sep": separator}
-    if any(f'{separator} "' in line for line in lines):
-        cells = (cell for row in rows for cell in row)
-        if not any(f'{separator} "' in cell or cell.endswith(f"{separator} ") for cell in cells):
-            arguments["skipinitialspace"] = True
-    if any(len(row) > len(rows[start.row]) for row in rows[start.row :]):
-        # Otherwise pandas takes the first cells for an index, and shifts every name.
-        arguments["index_col"] = False
-    read_cells(reader, "read_csv", start, arguments | encoding)
-
-
-def read_workbook(reader: Reader, sheet: str | None, expected: Sequence[str]) -> None:
-    heads = pd.read_excel(
-        reader.path, sheet_name=None, header=None, nrows=HEAD_ROWS, dtype=str, na_filter=False
-    )
-    rows = {name: head.to_numpy().tolist() for name, head in heads.items()}
-    filled = [name for name in rows if any(cell.strip() for row in rows[name] for cell in row)]
-    if sheet is not None:
-        if not (found := matches(sheet, rows)):
-            raise unknown("sheet", sheet, rows)
-        filled = [name for name in found if name in filled]
-    if not filled:
-        raise InputError(
-            f"{str(reader.path)!r} has nothing on sheet {sheet or next(iter(rows))!r}."
-        )
-    wanted = {folded(name) for name in expected}
-    chosen = max(filled, key=lambda name: len(wanted & {folded(c) for r in rows[name] for c in r}))
-    if len(filled) > 1:
-        reader.notes.append(f"Read sheet {chosen!r} of {listed(filled)}; --sheet picks another.")
-    arguments: dict[str, object] = {} if chosen == next(iter(rows)) else {"sheet_name": chosen}
-    read_cells(reader, "read_excel", layout.find_start(rows[chosen], expected), arguments)
 
 
 def read_arff(reader: Reader, encoding: str) -> None:
@@ -196,47 +129,12 @@ def read_arff(reader: Reader, encoding: str) -> None:
         raise ValueError(error) from error
 
 
-def read_cells(
-    reader: Reader, function: str, start: layout.Start, arguments: dict[str, object]
-) -> None:
-    """Read a grid of cells as typed, without the empty rows and columns around them."""
-    if start.row:
-        arguments["skiprows"] = start.row
-    if not start.has_header:
-        arguments["header"] = None
-    reader.call(function, **arguments, dtype=str, na_filter=False)
-    table = reader.table
-    unnamed = [name for name in table if not start.has_header or str(name).startswith("Unnamed: ")]
-    if len(table) and (empty := [name for name in unnamed if table[name].eq("").all()]):
-        if start.has_header or len(table) > 20:
-            reader.run(f"table = table.drop(columns={empty!r}, errors='ignore')")
-    if not start.has_header:
-        reader.run(
-            "table = table.set_axis([f'column_{i + 1}' for i in range(table.shape[1])], axis=1)"
-        )
-        reader.notes.append(
-            "The file has no header, so its columns are column_1, column_2 and so on."
-        )
-    drop_filler_rows(reader)
-
-
-def drop_filler_rows(reader: Reader) -> None:
-    table = reader.table
-    if table.shape[1] < 2 or table.empty:
-        return
-    if empty := int(table[table.iloc[:, 0] == ""].eq("").all(axis=1).sum()):
-        reader.run("table = table[table.ne('').any(axis=1)].reset_index(drop=True)")
-        reader.notes.append(f"Passed over {empty:,} empty rows.")
-    first = reader.table.iloc[:, 0]
-    if len(first) > 1 and folded(label := first.iloc[-1]) in TOTALS and first.eq(label).sum() == 1:
-        reader.run(f"table = table[table.iloc[:, 0] != {label!r}]")
-        reader.notes.append(f"Passed over the last row, which begins with {label!r}.")
-
-
 def name_columns(reader: Reader, expected: Sequence[str]) -> None:
     names = unique_names(reader.table.columns)
-    if names != list(reader.table.columns):
+    if names != list(map(str, reader.table.columns)):
         reader.run(f"table = table.set_axis({names!r}, axis=1)")
+    elif names != list(reader.table.columns):
+        reader.run("table = table.rename(columns=str)")
     wanted = set(expected)
     found = {name: matches(name, names) for name in sorted(wanted.difference(names))}
     renamed = {old[0]: new for new, old in found.items() if len(old) == 1 and old[0] not in wanted}

@@ -15,6 +15,7 @@ from crowdlearn.table.spelling import (
     filled_counts,
     has_decimal_commas,
     plain_numbers,
+    units_of,
 )
 from crowdlearn.table.tidy import as_date, as_number, in_days
 
@@ -29,14 +30,6 @@ class Respelled:
     cells: pd.Series
     values: np.ndarray
     notes: tuple[str, ...] = ()
-
-
-def units_of(cells: pd.Series) -> pd.Series:
-    """What stands around each amount, such as "$" or "kg"."""
-    units = cells.str.replace(
-        "[eE][-+]?\\d|[-+\\d\\s.,'()<>~≤≥\u2212\u2019\xa0\u202f]", "", regex=True
-    )
-    return units.str.lower().str.removesuffix("s").where(cells.str.fullmatch(AMOUNT), "")
 
 
 def respell_numbers(cells: pd.Series, facts: dict[str, Any], commas: bool | None) -> Respelled:

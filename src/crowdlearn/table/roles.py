@@ -16,6 +16,7 @@ from crowdlearn.table.spelling import (
     FIGURE,
     MOSTLY,
     NumberSpelling,
+    comma_notes,
     date_spellings,
     number_spelling,
     plain_numbers,
@@ -80,10 +81,11 @@ def read_column(name: str, cells: pd.Series, role: Role | None, commas: bool) ->
     distinct, filled = pd.Series(distinct).str.strip(), ~np.isnan(levels)
     counts = pd.Series(np.bincount(codes), index=distinct)[filled]
     judged = counts.iloc[:: max(len(counts) // JUDGED_CELLS, 1)]
-    if role in {None, "datetime"} and (spellings := date_spellings(judged)):
-        if role or share(judged, NUMBER) < MOSTLY or is_named_as_time(name):
-            column = date_column(name, distinct, codes, spellings, role)
-            return with_unread(column, cells, filled[codes])
+    # Bare digits, such as 20240131, are dates only under a name that says so.
+    may_be_date = role is None and (share(judged, NUMBER) < MOSTLY or is_named_as_time(name))
+    if (may_be_date or role == "datetime") and (spellings := date_spellings(judged)):
+        column = date_column(name, distinct, codes, spellings, role)
+        return with_unread(column, cells, filled[codes])
     if role == "datetime":
         raise InputError(
             f"Column {name!r} holds {next(iter(counts.index), '')!r}, which cannot be read as a "
@@ -97,6 +99,7 @@ def read_column(name: str, cells: pd.Series, role: Role | None, commas: bool) ->
                 f"Column {name!r} holds {counts.index[0]!r} and no numbers. Give it another --role."
             )
         if role or not has_mixed_units(judged):
+            column = replace(column, notes=tuple(comma_notes(name, counts, spelling)))
             return with_unread(column, cells, filled[codes])
     return word_column(name, levels[codes], judged)
 
@@ -223,7 +226,7 @@ def word_column(name: str, values: np.ndarray, counts: pd.Series) -> Column:
     if unique and words < 1.5 and share(counts, r"[^/]*\d[^/]*|\S+@\S+") > 0.5:
         return Column(name, "id", values, ("categories",))
     if worded and (unique or (words >= 6 and levels > max(0.5 * filled, 10))):
-        return Column(name, "text", values, ("texts", "lengths"))
+        return Column(name, "text", values, ("texts", "lengths") if words >= 6 else ("texts",))
     if worded and words >= 1.8 and levels > 50:
         is_prose = words >= 6 or levels > 0.5 * filled
         return Column(name, "text" if is_prose else "category", values, ("categories", "texts"))

@@ -153,9 +153,9 @@ def choose_left_out(
         if left_out.pop(name, None):
             role: Role = "number" if "numbers" in columns[name].fields else "category"
             columns[name] = replace(columns[name], role=role)
-    for name, use in [(choices.group, "the group"), (choices.weight, "the weight")]:
-        if name is not None and name not in choices.keep:
-            left_out[name] = f"{use} of each row"
+    for flagged, use in [(choices.group, "the group"), (choices.weight, "the weight")]:
+        if flagged is not None and flagged not in choices.keep:
+            left_out[flagged] = f"{use} of each row"
     left_out |= dict.fromkeys(choices.drop, "dropped with --drop")
     notes: list[str] = []
     if target is not None:

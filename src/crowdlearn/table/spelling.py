@@ -29,7 +29,12 @@ DATE_SHAPE = (
     r".*(?:\d[-/.:]\d+[-/.:]\d|\d:\d\d|\d{4}[-/]\d\d|\d/\d{4}|\d{8}|[A-Za-z]{3}[-., ]+\d\d).*"
 )
 DAYS = [
-    *(f"%{a}{s}%{b}{s}%{year}" for year in "Yy" for s in "/-." for a, b in ["md", "dm"]),
+    *(
+        f"%{a}{s}%{b}{s}%{year}"
+        for year in "Yy"
+        for s in "/-."
+        for a, b in [("m", "d"), ("d", "m")]
+    ),
     *["%Y/%m/%d", "%d-%b-%y", "%d %b %y", "%b-%y", "%m/%Y", "%b %Y", "%B %Y"],
 ]
 CLOCKS = ["%H:%M", "%H:%M:%S", "%I:%M %p", "%I:%M:%S %p", "%H.%M.%S"]
@@ -96,6 +101,24 @@ def number_spelling(counts: pd.Series, commas_elsewhere: bool = False) -> Number
         cells = with_decimal_point(cells)
     dressed = cells.str.fullmatch(AMOUNT) & ~cells.str.fullmatch(NUMBER)
     return NumberSpelling(comma, bool(dressed.any()))
+
+
+def units_of(cells: pd.Series) -> pd.Series:
+    """What stands around each amount, such as "$" or "kg"."""
+    units = cells.str.replace(
+        "[eE][-+]?\\d|[-+\\d\\s.,'()<>~≤≥\u2212\u2019\xa0\u202f]", "", regex=True
+    )
+    return units.str.lower().str.removesuffix("s").where(cells.str.fullmatch(AMOUNT), "")
+
+
+def comma_notes(name: str, counts: pd.Series, spelling: NumberSpelling) -> list[str]:
+    """Say how 1,234 was read, if every cell is like it and so none settles the matter."""
+    if spelling.decimal_comma or share(counts, r"-?[1-9]\d{0,2},\d{3}") < 1:
+        return []
+    return [
+        f"The comma in {name!r}, as in {counts.index[0]!r}, is read as a thousands separator. "
+        "If it is a decimal comma, save the file with decimal points."
+    ]
 
 
 def date_spellings(counts: pd.Series) -> list[str]:

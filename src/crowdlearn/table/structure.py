@@ -60,12 +60,14 @@ def grouping(column: Column, y: np.ndarray) -> float:
     if not FEWEST_GROUPS <= len(sizes) <= len(values) / 1.5 or sizes.max() > 0.2 * len(values):
         return 0.0
     # Without a telling name, each entity's rows must stand together, and be much alike.
-    if not named and (values[1:] != values[:-1]).sum() > 1.1 * len(sizes):
+    together = (values[1:] != values[:-1]).sum() <= 1.1 * len(sizes)
+    if not named and not together:
         return 0.0
     rows = sorted_rows(values)
     same = values[rows[1:]] == values[rows[:-1]]
     alike = likeness(y[rows[1:][same]], y[rows[:-1][same]])
-    return alike if alike > (0.3 if named else 0.9) and alike > 4 / np.sqrt(same.sum()) else 0.0
+    needed = 0.9 if not named else 0.1 if together else 0.3
+    return alike if alike > max(needed, 4 / np.sqrt(same.sum())) else 0.0
 
 
 def is_time_axis(column: Column, y: np.ndarray) -> bool:

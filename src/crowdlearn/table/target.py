@@ -2,28 +2,28 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Literal, cast, get_args
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
 
 from crowdlearn.errors import InputError, listed, unknown
 from crowdlearn.table import tidy
-from crowdlearn.table.limits import MOST_CLASSES, MOST_TARGETS
-from crowdlearn.table.names import matches, resolve, words_of
+from crowdlearn.table.limits import MOST_TARGETS
+from crowdlearn.table.names import matches, resolve
 from crowdlearn.table.spelling import (
-    AMOUNT,
     BARE_AMOUNT,
     MOSTLY,
+    comma_notes,
     filled_counts,
     number_spelling,
     plain_numbers,
     share,
+    table_has_decimal_commas,
+    units_of,
 )
+from crowdlearn.table.task import Task, as_amounts, choose_task
 
-Task = Literal["binary", "multiclass", "multilabel", "regression"]
-MOST_NUMBERED_CLASSES = 20
-CLASS_WORDS = {"class", "category", "type", "code", "id", "species", "topic", "cluster"}
 YES_OR_NO = "(?i)true|false|yes|no|[ynft]"
 
 
@@ -61,14 +61,16 @@ def read_target(
     for name in names:
         check_values(kept[name])
     chosen = choose_task(kept, task, classify)
-    steps = number_steps(kept) if chosen == "regression" else label_steps(kept, verbatim)
+    if chosen == "regression":
+        steps, notes = number_steps(kept, bool(table_has_decimal_commas(frame)))
+    else:
+        steps, notes = label_steps(kept, verbatim), []
     source = print_source(steps, gaps, cells, rows)
-    scope = vars(tidy) | {"TARGET": names if len(names) > 1 else names[0]}
+    scope: dict[str, Any] = vars(tidy) | {"TARGET": names if len(names) > 1 else names[0]}
     exec(source, scope)
     values = scope["split_target"](cells)[1]
     for _, column in pd.DataFrame(values).items():
         check_values(column)
-    notes = []
     if lacking := int((~rows).sum()):
         spelled = f" (written {listed(gaps)})" if any(gaps) else ""
         notes.append(f"Left out {lacking:,} of {len(rows):,} rows that have no target{spelled}.")
@@ -119,74 +121,10 @@ def check_values(cells: pd.Series) -> None:
         )
 
 
-def as_amounts(cells: pd.Series) -> np.ndarray:
-    """The numbers in a column, however they are spelled, with NaN for other cells."""
-    if (numbers := plain_numbers(cells)) is not None:
-        return numbers
-    is_amount = cells.astype("str").str.strip().str.fullmatch(f"{AMOUNT}|True|False")
-    return number_spelling(filled_counts(cells)).read(cells).where(is_amount).to_numpy()
-
-
-def looks_like_quantity(cells: pd.Series) -> bool:
-    numbers = as_amounts(cells)
-    distinct = np.unique(numbers[~np.isnan(numbers)])
-    if np.isnan(numbers).mean() > 1 - MOSTLY or len(distinct) <= 2:
-        return False
-    named_as_class = CLASS_WORDS.intersection(words_of(str(cells.name))[-1:])
-    if named_as_class and not (distinct % 1).any() and len(cells) >= 10 * len(distinct):
-        return False
-    if len(distinct) > MOST_NUMBERED_CLASSES:
-        return True
-    if share(filled_counts(cells), BARE_AMOUNT) < MOSTLY:
-        return False  # "3 stars", "1st"
-    scattered = len(distinct) > 10 and np.ptp(distinct) > 2 * len(distinct)
-    return bool((distinct % 1).any() or scattered or len(cells) < 3 * len(distinct))
-
-
-def choose_task(kept: pd.DataFrame, task: str | None, classify: bool | None) -> Task:
-    if task is not None and task not in get_args(Task):
-        raise unknown("task", task, get_args(Task))
-    if task is not None and classify is not None and classify == (task == "regression"):
-        kind = "classes" if classify else "numbers"
-        raise InputError(f"The task is {task}, but the metric is for {kind}. Change one of them.")
-    if task == "regression" or classify is False:
-        return "regression"
-    counts = {name: count_labels(kept[name]) for name in kept}
-    name = max(counts, key=counts.__getitem__)
-    several, classes = len(counts) > 1, counts[name]
-    if (
-        task is None
-        and not classify
-        and classes > 2
-        and (several or looks_like_quantity(kept[name]))
-    ):
-        return "regression"
-    if task is not None and several != (task == "multilabel"):
-        needs = "one target" if several else "several targets"
-        raise InputError(f"--task {task} needs {needs}, not {listed(counts)}. Check --target.")
-    if classes > 2 and (several or task == "binary"):
-        raise InputError(
-            f"The target {name!r} has {classes:,} values, but a {task or 'multilabel'} task "
-            "needs two. Change --task or --target."
-        )
-    if classes > MOST_CLASSES or (classes > 50 and classes > 0.9 * len(kept)):
-        raise InputError(
-            f"The target {name!r} has {classes:,} classes in {len(kept):,} rows. Classes must "
-            f"repeat, and the limit is {MOST_CLASSES:,}. Check --target, or use --task regression."
-        )
-    return "multilabel" if several else "binary" if classes == 2 else "multiclass"
-
-
-def count_labels(cells: pd.Series) -> int:
-    labels = pd.Series(cells.astype("str").unique())
-    spelled = tidy.as_category(labels)
-    return int(spelled.mask(spelled == "", labels).nunique())
-
-
-def number_steps(kept: pd.DataFrame) -> list[str]:
-    """The calls that turn the target's cells into floats."""
-    if all(plain_numbers(kept[name]) is not None for name in kept):
-        return ["astype(float)"]
+def number_steps(kept: pd.DataFrame, commas: bool) -> tuple[list[str], list[str]]:
+    """The calls that turn the target's cells into floats, and notes on them."""
+    if not commas and all(plain_numbers(kept[name]) is not None for name in kept):
+        return ["astype(float)"], []
     for name in kept:
         if (unread := np.isnan(as_amounts(kept[name]))).any():
             raise InputError(
@@ -194,15 +132,16 @@ def number_steps(kept: pd.DataFrame) -> list[str]:
                 "number. Mend it, declare it with --missing, or predict classes with --task."
             )
     counts = filled_counts(pd.concat([kept[name].astype("str") for name in kept]))
-    spelling = number_spelling(counts)
-    units = counts.index.str.replace(r"[^a-zA-Z]|[eE][-+]?\d", "", regex=True).unique()
+    spelling = number_spelling(counts, commas)
+    units = units_of(counts.index.to_series()).unique()
     if spelling.units and len(units := units[units != ""]) > 1:
         raise InputError(
             f"The target {listed(kept)} mixes the units {listed(units)}. Convert it to one unit."
         )
     calls = ["with_decimal_point"] * spelling.decimal_comma + ["without_units"] * spelling.units
     method = "apply" if kept.shape[1] > 1 else "pipe"
-    return [f"{method}({call})" for call in [*calls, "as_number"]]
+    steps = [f"{method}({call})" for call in [*calls, "as_number"]]
+    return steps, comma_notes(kept.columns[0], counts, spelling)
 
 
 def label_steps(kept: pd.DataFrame, verbatim: bool) -> list[str]:

@@ -1,4 +1,7 @@
-"""Raw cells into numbers, categories and text. The printer copies this into `pipeline.py`."""
+"""Raw cells into numbers, categories and text.
+
+The printer copies this into `pipeline.py`, so lines keep within 88 columns.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,29 +13,29 @@ from sklearn.base import BaseEstimator, TransformerMixin
 
 GAP = r"(?i)\?|#?n/?a|<na>|-?nan|null|none"
 NUMBER = r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
+THOUSANDS = "[,'\u2019 \xa0\u202f](\\d{3})|,(\\d\\d)"
 
 
 def as_number(cells: pd.Series) -> pd.Series:
-    text = cells.astype("str").str.strip().str.lower().replace({"true": "1", "false": "0"})
-    return text.where(text.str.fullmatch(NUMBER)).astype("float64[pyarrow]").astype(float)
+    text = cells.astype("str").str.strip().str.lower()
+    numbers = text.where(text.str.fullmatch(NUMBER)).astype("float64[pyarrow]")
+    return numbers.astype(float).mask(text == "true", 1).mask(text == "false", 0)
 
 
 def as_category(cells: pd.Series) -> pd.Series:
     """Spell 3, 3.0 and "03" alike, as files and JSON records disagree on them."""
     text = cells.astype("str").str.strip().fillna("")
-    text = text.str.replace(r"^(-?)0*(\d+)(?:\.0*|(\.\d*[1-9])0*)?$", r"\1\2\3", regex=True)
+    text = text.str.replace(r"^(-?)0*(\d+)(?:\.0*|(\.\d*?)0*)?$", r"\1\2\3", regex=True)
     text = text.mask(text.str.fullmatch("(?i)true|false"), text.str.lower())
     return text.mask(text.str.fullmatch(GAP), "")
 
 
 def read_cells(raw: pd.DataFrame, names: Sequence[str], read: Any) -> dict[str, Any]:
     """Read each distinct cell once, which is far quicker."""
-    if not names:
-        return {}
     cells = pd.concat([raw[name].astype("str") for name in names], ignore_index=True)
     codes, distinct = cells.factorize(use_na_sentinel=False)
-    values = read(pd.Series(distinct)).array
-    return dict(zip(names, map(values.take, np.split(codes, len(names))), strict=True))
+    columns = map(read(pd.Series(distinct)).array.take, np.split(codes, len(names)))
+    return dict(zip(names, columns, strict=True))
 
 
 def with_decimal_point(cells: pd.Series) -> pd.Series:
@@ -46,38 +49,26 @@ def with_decimal_point(cells: pd.Series) -> pd.Series:
 def without_units(cells: pd.Series) -> pd.Series:
     """The first number in each cell: "23.4 km" is 23.4 and "($1,200)" is -1200."""
     text = cells.astype("str").str.strip().str.replace("\u2212", "-")
-    text = text.str.replace("[,'\u2019 \xa0\u202f](\\d{3})|,(\\d\\d)", r"\1\2", regex=True)
-    text = text.str.replace(r"^\((.*)\)$|^([\d.]+)-$", r"-\1\2", regex=True)
-    text = text.str.replace(r"^-[^\d.]+", "-", regex=True)
+    text = text.str.replace(THOUSANDS, r"\1\2", regex=True)
+    text = text.str.replace(r"^[-(][^\d.]*|^([\d.]+)-$", r"-\1", regex=True)
     return text.str.extract(f"({NUMBER})")[0]
 
 
 def as_date(cells: pd.Series, spelling: str) -> pd.Series:
     """Dates as the training file spelled them, or else in ISO 8601."""
     text = cells.astype("str").str.strip().str.removesuffix(".0")
-    spelled, iso = (
-        pd.to_datetime(text, format=form, errors="coerce", utc=True).dt.as_unit("us")
-        for form in [spelling, "ISO8601"]
-    )
-    return spelled.fillna(iso)
+    dates = pd.to_datetime(text, format=spelling, errors="coerce", utc=True)
+    iso = pd.to_datetime(text, format="ISO8601", errors="coerce", utc=True)
+    return dates.dt.as_unit("us").fillna(iso.dt.as_unit("us"))
 
 
 def in_days(dates: pd.Series) -> pd.Series:
     return (dates - pd.Timestamp("1970", tz="UTC")).dt.total_seconds() / 86400
 
 
-def derive(tidy: dict[str, Any], name: str, **parts: pd.Series) -> None:
-    """Add numbers that are derived from a column, under names that are still free."""
-    for part, values in parts.items():
-        label = f"{name} ({part})"
-        while label in tidy:
-            label += "_"
-        tidy[label] = values.astype(float).clip(-1e19, 1e19)
-
-
 @dataclass(eq=False, repr=False)
 class Tidy(TransformerMixin, BaseEstimator):
-    """Read each raw column by its role. It learns nothing, so every row stands alone."""
+    """Read each raw column by its role. It learns nothing, so rows stand alone."""
 
     numbers: Sequence[str] = ()
     categories: Sequence[str] = ()
@@ -110,8 +101,9 @@ class Tidy(TransformerMixin, BaseEstimator):
                 raw[name] = without_units(raw[name])
         if self.numbers:
             tidy = {name: raw[name] for name in self.numbers}
-            spelled = [name for name in tidy if tidy[name].dtype.kind not in "iuf"]
-            numbers = pd.DataFrame(tidy | read_cells(raw, spelled, as_number), dtype=float)
+            if spelled := [name for name in tidy if raw[name].dtype.kind not in "iuf"]:
+                tidy |= read_cells(raw, spelled, as_number)
+            numbers = pd.DataFrame(tidy, dtype=float)
             tidy = dict(numbers.where(np.isfinite(numbers)).clip(-1e19, 1e19).items())
         if self.categories:
             tidy |= read_cells(raw, self.categories, as_category)
@@ -119,30 +111,35 @@ class Tidy(TransformerMixin, BaseEstimator):
             tidy |= read_cells(raw, self.texts, as_category)
         if self.lengths:
             for name in self.lengths:
-                text = pd.Series(tidy[name]).str
-                derive(tidy, name, characters=text.len(), spaces=text.count(" "))
+                length = pd.Series(tidy[name]).str.len()
+                tidy.setdefault(f"{name} (length)", length.astype(float))
         if self.measures:
             for name in self.measures:
-                cells = pd.Series(tidy[name])
-                last = as_number(cells.str.replace(",", "").str.extract(r"([\d.]+)\D*$")[0])
-                derive(tidy, name, first=as_number(without_units(cells)), last=last)
+                text = pd.Series(tidy[name]).str.replace(THOUSANDS, r"\1\2", regex=True)
+                last = text.str.extract(r"([\d.]+)\D*$")[0]
+                for part, cells in [("first", without_units(text)), ("last", last)]:
+                    number = as_number(cells).clip(-1e19, 1e19)
+                    tidy.setdefault(f"{name} ({part} number)", number)
         if self.dates:
             for name, spelling in self.dates:
                 date = as_date(raw[name], spelling)
-                derive(tidy, name, days=in_days(date), season=date.dt.day_of_year)
-                derive(tidy, name, day=date.dt.day, weekday=date.dt.day_of_week)
+                tidy.setdefault(f"{name} (days)", in_days(date))
+                for part in ["day_of_year", "day", "day_of_week"]:
+                    number = getattr(date.dt, part).astype(float)
+                    tidy.setdefault(f"{name} ({part})", number)
         if self.times:
             for name, spelling in self.times:
                 time = as_date(raw[name], spelling).dt
-                derive(tidy, name, hour=time.hour + time.minute / 60)
+                tidy.setdefault(f"{name} (hour)", time.hour + time.minute / 60)
         if self.index:
-            # These steer the fit, and in the index no learner can take them for features.
-            steering = raw.reindex(columns=list({name for _, name in self.index}))
-            levels = {level: steering[name] for level, name in self.index}
+            # These steer the fit. In the index, no learner takes them for features.
+            raw = raw.reindex(columns=list({name for _, name in self.index}))
+            levels = {level: raw[name] for level, name in self.index}
         if self.order_spelling:
             levels["order"] = in_days(as_date(levels["order"], self.order_spelling))
         if self.index:
             for level, cells in levels.items():
-                levels[level] = as_category(cells) if level == "group" else as_number(cells)
-            return pd.DataFrame(tidy).set_index(pd.MultiIndex.from_frame(pd.DataFrame(levels)))
+                levels[level] = (as_category if level == "group" else as_number)(cells)
+            index = pd.MultiIndex.from_frame(pd.DataFrame(levels))
+            return pd.DataFrame(tidy).set_axis(index)
         return pd.DataFrame(tidy)

@@ -18,15 +18,18 @@ def write_table(frame: pd.DataFrame, path: Path | None) -> None:
     if path is None:
         sys.stdout.write(as_csv(frame))
         return
+    if path.suffix.lower() in {".xlsx", ".xls", ".json", ".jsonl"}:
+        raise InputError(
+            f"Cannot write {str(path)!r}. Give an --out that ends in .csv or .parquet."
+        )
     try:
         if path.exists() and not path.is_file():  # A pipe or a device cannot be replaced.
             path.write_text(as_csv(frame), encoding="utf-8", newline="")
         else:
             replace_file(frame, path.resolve())
-    except OSError as error:
-        raise InputError(
-            f"Cannot write {str(path)!r}: {error.strerror or error}. Choose another --out."
-        ) from error
+    except (OSError, ValueError) as error:
+        cause = getattr(error, "strerror", None) or error
+        raise InputError(f"Cannot write {str(path)!r}: {cause}. Choose another --out.") from error
 
 
 def replace_file(frame: pd.DataFrame, path: Path) -> None:
