@@ -9,6 +9,7 @@ from crowdlearn.cli.common import say
 from crowdlearn.cli.fit import fit
 from crowdlearn.cli.inspect import inspect
 from crowdlearn.cli.predict import predict
+from crowdlearn.cli.project import app as project
 from crowdlearn.errors import InputError
 
 BAD_INPUT = 2
@@ -23,6 +24,7 @@ app = Typer(
 )
 for command in (fit, predict, inspect):
     app.command()(command)
+app.add_typer(project, name="project")
 
 
 def main() -> None:

@@ -1,0 +1,121 @@
+"""Streaming selection: candidates come one at a time, and each gets a verdict."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+
+import numpy as np
+
+from crowdlearn.features.accepters import Accepter, Evidence
+from crowdlearn.features.chain import Fault
+from crowdlearn.features.feature import BrokenFeature, Feature
+from crowdlearn.features.ledger import Ledger, Verdict
+from crowdlearn.features.sample import Sample
+
+LOOSEST_BID = Ledger().next_bid
+"""A feature that could not meet even this, given the others, is redundant."""
+ADVICE = (
+    "Try columns that nobody has used (`crowdlearn project list`), "
+    "or a ratio or group statistic that no feature expresses yet."
+)
+
+
+class Gate:
+    """Weighs candidates against the `accepted` features and the `fixed` rest of the baseline."""
+
+    def __init__(
+        self,
+        sample: Sample,
+        accepter: type[Accepter],
+        ledger: Ledger = Ledger(),  # noqa: B008 (it is frozen)
+        accepted: Sequence[Feature] = (),
+        fixed: Sequence[Feature] = (),
+    ) -> None:
+        self.sample = sample
+        self.accepter = accepter
+        self.ledger = ledger
+        self.accepted = {feature.label: feature for feature in accepted}
+        self.fixed = list(fixed)
+        self._ready: tuple[list[Feature], Accepter] | None = None
+
+    def weigh(self, feature: Feature) -> Verdict:
+        """The verdict on its worth. Nothing changes until that is recorded."""
+        label, bid = feature.label, self.ledger.next_bid
+        old = self.accepted.get(label)
+        if old is not None and self._same_values(old, feature):
+            before = self.ledger.accepted[label]
+            reason = "Its values are unchanged."
+            return Verdict(label, "revised", reason, p_value=before.p_value, gain=before.gain)
+        found = self.evidence(feature)
+        figures = f"p = {found.p_value:.2g}, and the threshold is {bid:.2g}"
+        passes = found.p_value < bid
+        reason = f"It lowers the loss by {found.gain:.1%} ({figures})."
+        if not passes:
+            reason = f"{self._why_not(feature)} ({figures}). {ADVICE}"
+        elif old is not None and found.gain < (former := self._former_gain(old)):
+            passes = False
+            reason = (
+                f"It lowers the loss by {found.gain:.1%}, but the accepted version by "
+                f"{former:.1%}. Improve on that, or submit it under another name."
+            )
+        outcome = "rejected" if not passes else "accepted" if old is None else "revised"
+        return Verdict(label, outcome, reason, "", found.p_value, found.gain, bid)
+
+    def record(self, verdict: Verdict, feature: Feature | None = None) -> None:
+        self.ledger = self.ledger.plus(verdict)
+        if verdict.outcome == "pruned":
+            del self.accepted[verdict.feature]
+        elif verdict and feature is not None:
+            self.accepted[verdict.feature] = feature
+
+    def evidence(self, feature: Feature) -> Evidence:
+        """What a feature adds to the baseline, from which any version of itself is left out."""
+        others = [other for label, other in self.accepted.items() if label != feature.label]
+        if self._ready is None or self._ready[0] != others:
+            self._ready = others, self.accepter(self.sample, self.fixed + others)
+        return self._ready[1].test(feature)
+
+    def prune(self) -> Iterator[Verdict]:
+        """Remove redundant features one by one, so that of two twins one stays."""
+        self.sample.matrix(list(self.accepted.values()), self.sample.folds[0])
+        for label, feature in list(self.accepted.items()):
+            found = self.evidence(feature)
+            if found.p_value >= LOOSEST_BID:
+                reason = f"{self._why_not(feature)} (p = {found.p_value:.2g})."
+                verdict = Verdict(label, "pruned", reason, "", found.p_value, found.gain)
+                self.record(verdict)
+                yield verdict
+
+    def _former_gain(self, old: Feature) -> float:
+        try:
+            return self.evidence(old).gain
+        except Fault:  # Revising is how a feature that has broken gets mended.
+            return 0.0
+
+    def _same_values(self, old: Feature, new: Feature) -> bool:
+        values = [self.sample.values(new, fold) for fold in self.sample.folds]
+        with suppress(BrokenFeature):
+            former = [self.sample.matrix([old], fold) for fold in self.sample.folds]
+            return all(map(np.array_equal, values, former))
+        return False
+
+    def _why_not(self, feature: Feature) -> str:
+        if twin := self._twin(feature):
+            return f"It is redundant: it follows {twin} closely, and adds too little to it"
+        return "It adds too little to the baseline"
+
+    def _twin(self, feature: Feature) -> str:
+        """The feature of the baseline with a column most like the candidate's first."""
+        fold = self.sample.folds[0]
+        own = _unit(self.sample.values(feature, fold))[:, 0]
+        likeness = {
+            other.label: np.abs(own @ _unit(self.sample.matrix([other], fold))).max()
+            for other in [*self.accepted.values(), *self.fixed]
+            if other.label != feature.label
+        }
+        close = [label for label in likeness if likeness[label] > 0.8]
+        return max(close, key=likeness.__getitem__, default="")
+
+
+def _unit(values: np.ndarray) -> np.ndarray:
+    centred = values - values.mean(axis=0)
+    return centred / np.linalg.norm(centred, axis=0).clip(min=1e-12)
