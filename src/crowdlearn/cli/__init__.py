@@ -7,7 +7,9 @@ from typer import Typer
 
 from crowdlearn.cli.common import say
 from crowdlearn.cli.fit import fit
+from crowdlearn.cli.grammar import grammar
 from crowdlearn.cli.inspect import inspect
+from crowdlearn.cli.learn import crowd, learn
 from crowdlearn.cli.predict import predict
 from crowdlearn.cli.project import app as project
 from crowdlearn.errors import InputError
@@ -22,7 +24,7 @@ app = Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (fit, predict, inspect):
+for command in (fit, predict, inspect, learn, crowd, grammar):
     app.command()(command)
 app.add_typer(project, name="project")
 

@@ -1,6 +1,8 @@
 """What is known of people's programs: the shipped knowledge, and the user's own beside it."""
 
+import gzip
 import json
+import zlib
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -60,12 +62,25 @@ def load_knowledge(folders: Iterable[Path] = ()) -> Knowledge:
     )
 
 
+def overview(folder: Path) -> dict[str, Any]:
+    """How many programs a folder knows, and how many of them have each table, component, etc."""
+    document = read_document(folder / FILE)
+    try:
+        counts = {title: document[title] for title in ["tables", "sequences", "metrics", "sources"]}
+        counts["components"] = {path: c["programs"] for path, c in document["components"].items()}
+        whole = {title: {k: int(n) for k, n in own.items()} for title, own in counts.items()}
+        return {"programs": int(document["programs"]), **whole}
+    except MALFORMED as error:
+        raise damaged(folder, error) from error
+
+
 def read_document(path: Path) -> dict[str, Any]:
     """One JSON file of a knowledge folder, if it is in today's format."""
     try:
-        document = json.loads(path.read_bytes())
+        content = path.read_bytes()
+        document = json.loads(gzip.decompress(content) if path.suffix == ".gz" else content)
         found = document["format"]
-    except (OSError, *MALFORMED) as error:
+    except (OSError, EOFError, zlib.error, *MALFORMED) as error:
         raise InputError(
             f"{str(path.parent)!r} has no readable {path.name}. "
             "Name a folder that `crowdlearn learn` wrote."
@@ -104,7 +119,7 @@ def _own(folder: Path) -> Knowledge:
     try:
         knowledge = parse(document, own=True)
         for component in knowledge.components.values():
-            _check(component)
+            check(component.path, dict(component.params))
         for kind in get_args(Kind):
             knowledge.next_components(kind)
     except MALFORMED as error:
@@ -113,20 +128,19 @@ def _own(folder: Path) -> Knowledge:
 
 
 def _params(params: Mapping[str, Any]) -> tuple[tuple[str, Any], ...]:
-    for name, value in params.items():
-        if not is_plain(name, value):
-            raise ValueError(f"{name}={value!r} is not a plain parameter")
     return tuple((name, from_json(value)) for name, value in params.items())
 
 
-def _check(component: Component) -> None:
-    if component.path in _shipped().components and not component.params:
+def check(path: str, params: Mapping[str, Any]) -> None:
+    """Raise `ValueError` for anything but an estimator class with plain parameters."""
+    if path in _shipped().components and not params:
         return
-    estimator = estimator_class(component.path)
+    estimator = estimator_class(path)
     if estimator is None:
-        raise ValueError(f"{component.path!r} is not an estimator class")
-    if unknown := dict(component.params).keys() - parameters_of(estimator):
-        raise ValueError(f"{component.path} has no parameter {min(unknown)!r}")
+        raise ValueError(f"{path!r} is not an estimator class")
+    for name, value in params.items():
+        if name not in parameters_of(estimator) or not is_plain(name, value):
+            raise ValueError(f"{name}={value!r} is not a plain parameter of {path}")
 
 
 def _shares(weights: Mapping[str, float]) -> dict[str, float]:

@@ -1,0 +1,68 @@
+"""Run the tracer on a program, in the sandbox, and keep its trace."""
+
+import hashlib
+import json
+import shutil
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from crowdlearn.crowd.corpus import Script
+from crowdlearn.crowd.sandbox import Sandbox
+
+TRACER = "crowdlearn.crowd.tracer"
+FORMAT = 1
+
+
+class Tracer:
+    """Traces programs into `folder`, where they stay, so that none is run twice."""
+
+    def __init__(self, sandbox: Sandbox, folder: Path, scratch: Path, seconds: float) -> None:
+        self.sandbox, self.folder, self.seconds = sandbox, folder, seconds
+        self.library = _copy_tracer(scratch)
+        folder.mkdir(exist_ok=True)
+
+    def trace(self, script: Script) -> dict[str, Any]:
+        """The events of a run, its seconds, and whether and how it was cut off."""
+        path = self.path(script)
+        with suppress(OSError, ValueError):
+            trace = json.loads(path.read_text())
+            if not trace["timed_out"] or trace["seconds"] >= self.seconds:
+                return trace
+        trace = self._run(script)
+        path.write_text(json.dumps(trace))
+        return trace
+
+    def path(self, script: Script) -> Path:
+        """Named by all that a trace depends on, so that an edited program is run again."""
+        files = [(str(f), f.stat().st_size, f.stat().st_mtime) for f in script.files.values()]
+        facts = json.dumps([FORMAT, script.source, sorted(files), str(self.sandbox.python)])
+        return self.folder / f"{hashlib.sha256(facts.encode()).hexdigest()[:20]}.json"
+
+    def _run(self, script: Script) -> dict[str, Any]:
+        files = {name: str(path) for name, path in script.files.items()}
+        job, started = json.dumps({"source": script.source, "files": files}), time.monotonic()
+        run = self.sandbox.run(
+            ["-m", TRACER], self.seconds, job, script.files.values(), self.library
+        )
+        events = []
+        for line in run.output.splitlines():
+            with suppress(ValueError, RecursionError):  # A killed program leaves half a line.
+                events.append(json.loads(line))
+        return {
+            "events": events,
+            "seconds": round(time.monotonic() - started, 2),
+            "timed_out": run.timed_out,
+            "last_words": run.errors.strip().rpartition("\n")[2][:200],
+        }
+
+
+def _copy_tracer(folder: Path) -> Path:
+    """A copy of the tracer alone, since the rest of the package needs a newer Python."""
+    source, package = Path(__file__).parent, folder / "crowdlearn" / "crowd"
+    shutil.copytree(source / "tracer", package / "tracer")
+    shutil.copy(source / "summary.py", package)
+    for parent in [package, package.parent]:
+        (parent / "__init__.py").touch()
+    return folder

@@ -1,0 +1,29 @@
+"""Say what went wrong in a traced run."""
+
+from typing import Any
+
+NETWORK = "reaches for the network"
+ESCAPES = {"network": NETWORK, "write": "tries to write outside its folder"}
+ERRORS = {
+    "MemoryError": "ran out of memory",
+    "ModuleNotFoundError": "needs a module that is not installed",
+    "FileNotFoundError": "needs a file that is not at hand",
+}
+
+
+def trouble(trace: dict[str, Any]) -> tuple[str, str]:
+    """The gravest thing in a trace, as a reason and a detail. Both are empty for a clean run."""
+    events = trace["events"]
+    for kind, reason in ESCAPES.items():
+        for event in events:
+            if (event["event"], event.get("name")) == ("escape", kind):
+                return reason, str(event["message"])
+    if trace["timed_out"]:
+        return "ran out of time", f"stopped after {trace['seconds']:.0f} s"
+    if not events or events[-1]["event"] != "end":
+        return "crashed", trace["last_words"]
+    for event in events:
+        if event["event"] == "error":
+            detail = f"{event['name']}: {event['message']}"
+            return ERRORS.get(event["name"], "raised an error"), detail
+    return "", ""

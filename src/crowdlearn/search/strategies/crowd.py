@@ -1,0 +1,143 @@
+"""Build programs step by step as people would (CrowdLearn's Algorithms 3 and 4)."""
+
+from collections import deque
+from collections.abc import Generator
+from dataclasses import dataclass, field, replace
+from math import ceil
+
+from crowdlearn.crowd.components import Kind
+from crowdlearn.crowd.knowledge import load_knowledge
+from crowdlearn.program.tree import PASSTHROUGH, Program, chain
+from crowdlearn.search.strategies._chains import Chain
+from crowdlearn.search.strategies.base import Context, Strategy
+from crowdlearn.search.trial import Trial
+
+DEPTH = 2
+PROGRAMS_A_DEPTH = 30
+MOST_CALL_SECONDS = 60.0
+CALL_SHARE = 0.1
+"""Of the budget, the most that one call may take."""
+VALIDATION_ROWS = 300
+MOST_FOLDS = 3
+
+
+@dataclass(frozen=True)
+class Candidate:
+    program: Program
+    transforms: Chain
+    paths: tuple[str, ...] = ()
+    probability: float = 1.0
+    summary: dict[str, float] = field(default_factory=dict)
+    """Of its output, once it has run."""
+    fallback: "Candidate | None" = None
+    """The same step by column, to try if it fails on the whole matrix."""
+
+
+@dataclass
+class Round:
+    """Candidates in order of probability, of which the first few that run are kept."""
+
+    waiting: deque[Candidate]
+    seconds: float
+    open: dict[Program, Candidate] = field(default_factory=dict)
+    kept: list[Candidate] = field(default_factory=list)
+
+    @property
+    def wants_more(self) -> bool:
+        has_room = len(self.kept) + len(self.open) < PROGRAMS_A_DEPTH
+        return bool(self.waiting) and has_room and (self.seconds > 0 or not self.kept)
+
+
+class Crowd(Strategy):
+    """At each depth, finish the prefixes with learners, then extend them with transforms."""
+
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
+        # The paper holds out one part. On a small table, one fold is too few rows to rank by.
+        self.most_folds = min(MOST_FOLDS, ceil(5 * VALIDATION_ROWS / context.shape.rows))
+        self._knowledge = load_knowledge(context.crowds)
+        self._call_seconds = min(MOST_CALL_SECONDS, CALL_SHARE * context.budget)
+        self._seconds_left = context.budget
+        self._too_slow: set[str] = set()
+        self._proposed: set[Program] = set()
+        self._rounds = self._search()
+        self._round = next(self._rounds)
+
+    def propose(self) -> Program | None:
+        while True:
+            if self._round.wants_more:
+                candidate = self._round.waiting.popleft()
+                if self._is_worth_trying(candidate):
+                    self._proposed.add(candidate.program)
+                    self._round.open[candidate.program] = candidate
+                    return candidate.program
+            elif self._round.open:
+                return None
+            else:
+                try:
+                    self._round = self._rounds.send(self._round.kept)
+                except StopIteration:
+                    return None
+
+    def tell(self, trial: Trial) -> None:
+        candidate = self._round.open.pop(trial.program)
+        self._round.seconds -= trial.cost
+        self._seconds_left -= trial.cost
+        if trial.status in ("timeout", "memory"):
+            self._too_slow.update(candidate.paths[-1:])
+        elif trial.status in ("ok", "dropped"):
+            self._round.kept.append(replace(candidate, summary=trial.summary or {}))
+        elif candidate.fallback:
+            self._round.waiting.appendleft(candidate.fallback)
+
+    def _search(self) -> Generator[Round, list[Candidate], None]:
+        base = Candidate(PASSTHROUGH, Chain(self.context.shape))
+        prefixes = (yield self._round_of([base], share=1)) or [base]
+        table = prefixes[0].summary
+        for depth in range(DEPTH + 1):
+            finished = [program for prefix in prefixes for program in self._finish(prefix)]
+            yield self._round_of(finished, share=1 / (DEPTH + 1 - depth))
+            if depth < DEPTH:
+                longer = [one for prefix in prefixes for one in self._extend(prefix, table)]
+                prefixes = yield self._round_of(longer, share=CALL_SHARE)
+
+    def _round_of(self, candidates: list[Candidate], share: float) -> Round:
+        """Its share of the time that is left keeps a slow table from ending at depth 0."""
+        ordered = sorted(candidates, key=lambda candidate: -candidate.probability)
+        return Round(deque(ordered), share * self._seconds_left)
+
+    def _finish(self, prefix: Candidate) -> list[Candidate]:
+        if prefix.transforms.is_empty:
+            return []
+        kind: Kind = "classifier" if self.context.shape.has_classes else "regressor"
+        chances = self._knowledge.next_components(kind, prefix.paths, prefix.summary or None)
+        features, components = prefix.transforms.program, self._knowledge.components
+        return [
+            Candidate(
+                chain(features, components[path].call),
+                prefix.transforms,
+                (*prefix.paths, path),
+                prefix.probability * chance,
+            )
+            for path, chance in chances.items()
+        ]
+
+    def _extend(self, prefix: Candidate, table: dict[str, float]) -> list[Candidate]:
+        # Strings that are still unread are not in the prefix's output, but call for a transform.
+        summary = table | prefix.summary if prefix.transforms.leaves_strings else prefix.summary
+        chances = self._knowledge.next_components("transform", prefix.paths, summary or None)
+        candidates = []
+        for path, chance in chances.items():
+            if path in prefix.paths:
+                continue
+            best, step = None, self._knowledge.components[path].call
+            for way in reversed(list(prefix.transforms.extensions(step))):
+                paths, probability = (*prefix.paths, path), prefix.probability * chance
+                best = Candidate(way.program, way, paths, probability, fallback=best)
+            candidates += [best] if best else []
+        return candidates
+
+    def _is_worth_trying(self, candidate: Candidate) -> bool:
+        if candidate.program in self._proposed or self._too_slow & {*candidate.paths[-1:]}:
+            return False
+        return self.context.estimate(candidate.program) <= self._call_seconds
