@@ -1,39 +1,43 @@
 """A learner's predictions as features for another."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin, clone, is_classifier
-from sklearn.model_selection import KFold, cross_val_predict
+from sklearn.model_selection import cross_val_predict
 
 
 @dataclass(eq=False, repr=False)
 class Stacked(TransformerMixin, BaseEstimator):
-    """A learner's predictions as features. Those for the training rows are made out of fold."""
+    """A learner's predictions as features, made out of fold for the training rows."""
 
     estimator: Any
-    random_state: int = 0
+    steered: bool = False
 
-    def fit(self, X: Any, y: Any) -> Self:
-        self.fitted_ = [clone(self.estimator).fit(X, t) for t in np.column_stack([y]).T]
-        self.method_ = "predict_proba" if hasattr(self.estimator, "predict_proba") else "predict"
+    def fit(self, X: Any, y: np.ndarray) -> Self:
+        has_odds = hasattr(self.estimator, "predict_proba")
+        self.method_ = "predict_proba" if has_odds else "predict"
+        self.fitted_ = [clone(self.estimator).fit(X, target) for target in np.c_[y].T]
         return self
 
-    def transform(self, X: Any) -> Any:
-        return np.column_stack([getattr(model, self.method_)(X) for model in self.fitted_])
+    def transform(self, X: Any) -> np.ndarray:
+        return np.column_stack([getattr(one, self.method_)(X) for one in self.fitted_])
 
-    def fit_transform(self, X: Any, y: Any) -> Any:
+    def fit_transform(self, X: Any, y: np.ndarray) -> np.ndarray:
         self.fit(X, y)
-        outputs = [
-            cross_val_predict(self.estimator, X, t, cv=self._folds(t), method=self.method_)
-            for t in np.column_stack([y]).T
-        ]
-        return np.column_stack(outputs)
+        folds = np.random.default_rng(0).permutation(len(y)) % 3
+        if self.steered:  # Hold out whole groups, or stretches of time.
+            names = X.index.names if hasattr(X, "iloc") else []
+            for level in (name for name in ("order", "group") if name in names):
+                steps, values = X.index.get_level_values(level).factorize(sort=True)
+                folds = 3 * steps // len(values) if len(values) > 1 else folds
+        return np.column_stack([self.held_out(X, t, folds) for t in np.c_[y].T])
 
-    def _folds(self, target: Any) -> Iterator[tuple[Any, Any]]:
-        for train, test in KFold(3, shuffle=True, random_state=self.random_state).split(target):
+    def held_out(self, X: Any, y: np.ndarray, folds: np.ndarray) -> np.ndarray:
+        cv = []
+        for out in folds == np.unique(folds)[:, None]:
             # A class that would be missing stays in, as many learners need them all.
-            missing = ~np.isin(target, target[train]) & is_classifier(self.estimator)
-            yield np.union1d(train, np.flatnonzero(missing)), test
+            missing = ~np.isin(y, y[~out]) & is_classifier(self.estimator)
+            cv.append((np.flatnonzero(~out | missing), np.flatnonzero(out)))
+        return cross_val_predict(self.estimator, X, y, cv=cv, method=self.method_)

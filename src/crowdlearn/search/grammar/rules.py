@@ -28,7 +28,7 @@ START = "START"
 DEFAULT = Constant("default")
 """As a parameter's value: leave the parameter out."""
 STACKED = "crowdlearn.program.helpers.stacking.Stacked"
-MOST_DIGITS = 1000
+MOST_DIGITS = 4000
 MOST_RANDOM_CHOICES = 100
 
 
@@ -152,7 +152,7 @@ class Grammar:
                 yield (first, *rest)
 
     def grow(self, choose: Chooser, symbol: str = START, room: int | None = None) -> Derivation:
-        """Derive from left to right, asking `choose` wherever there is a choice."""
+        """Derive from the last step to the first, asking `choose` wherever there is a choice."""
         asked = count(1)
 
         def derive(symbol: str, room: int) -> Derivation:
@@ -161,8 +161,8 @@ class Grammar:
             if len(choices) > 1 and next(asked) > MOST_RANDOM_CHOICES:
                 return self.smallest[symbol]
             choice = choose(symbol, choices) if len(choices) > 1 else choices[0]
-            children = (derive(hole, room - 1) for hole in self.holes(symbol, choice))
-            return Derivation(symbol, choice, tuple(children))
+            children = [derive(hole, room - 1) for hole in reversed(self.holes(symbol, choice))]
+            return Derivation(symbol, choice, tuple(reversed(children)))
 
         return derive(symbol, self.depth if room is None else room)
 

@@ -3,6 +3,7 @@
 from importlib import import_module
 from pkgutil import iter_modules
 
+from crowdlearn.crowd.knowledge import load_knowledge
 from crowdlearn.errors import InputError, unknown
 from crowdlearn.search.strategies.base import Context, Strategy
 
@@ -28,4 +29,6 @@ def make_strategy(name: str, context: Context) -> Strategy:
             f"The strategy {name!r} follows no grammar. "
             "Leave out --grammar and --depth, or choose another --strategy."
         )
+    if context.crowds:
+        load_knowledge(context.crowds)  # A bad folder is refused even where it is not used.
     return strategy(context)

@@ -25,8 +25,12 @@ class Map:
             values = [production.template for production in productions]
             numbers = sorted(value for value in values if isinstance(value, int | float))
             if len(numbers) > 1 and len(numbers) + values.count(DEFAULT) == len(values):
-                ranks = {value: place / (len(numbers) - 1) for place, value in enumerate(numbers)}
-                self._ranks[symbol] = [ranks.get(value, 0.5) for value in values]  # type: ignore
+                ranks: dict[object, float] = {
+                    value: place / (len(numbers) - 1) for place, value in enumerate(numbers)
+                }
+                # Where a parameter can be off, that is most likely its default.
+                unset = ranks.get(0, 0.5)
+                self._ranks[symbol] = [ranks.get(value, unset) for value in values]
 
     def point(self, derivation: Derivation) -> Point:
         point: Point = {}

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import dataclass, field
+from itertools import islice
 from math import exp, inf, log
 from random import Random
 from statistics import median
@@ -16,12 +17,17 @@ from crowdlearn.search.trial import Trial
 
 CANDIDATES = 40
 """Drawn afresh for each proposal, so that no node's neighbours are ever all listed."""
+FINALISTS = 6
 LARGEST_SHARE = 0.25
 """Of the budget, for one trial."""
+TOLL = 0.01
+"""Of the budget, added to each cost: every trial is one more chance for luck to pass for merit."""
 NOVELTY = 0.002
 """The gain that is expected of a family that has not been tried."""
 HIT = 0.0003
 """A smaller gain is taken for none."""
+
+Candidate = tuple[Program, Derivation]
 
 
 @dataclass(eq=False)
@@ -54,7 +60,7 @@ class Frontier:
         self.members: list[tuple[float, Derivation]] = []
         self.novel_hits: list[bool] = []
         self.affordable = LARGEST_SHARE * context.budget
-        self.starters: dict[str, tuple[Program, Derivation]] = {}
+        self.starters: dict[str, Candidate] = {}
         """The plainest program of each learner."""
         fitting = {each: None for each in cover(grammar) if each.height <= grammar.depth}
         for derivation in sorted(fitting, key=lambda each: each.height):
@@ -69,8 +75,10 @@ class Frontier:
         family, derivation = self.family(trial.program), self.derivations[trial.program]
         estimate, loss = self.context.estimate(trial.program), log(max(trial.loss, 1e-6))
         family.running -= 1
-        if family.best and trial.status in ("skipped", "timeout"):
-            self.affordable = min(self.affordable, 0.9 * estimate * median(family.overruns or [1]))
+        if family.best and trial.status == "skipped":
+            # Its like have run, so it is time that was lacking.
+            self.affordable = min(self.affordable, 0.8 * self._cost(trial.program))
+            return
         (family.hits if family.forecast.losses else self.novel_hits).append(trial.gain > HIT)
         family.forecast.points.append(self.map.point(derivation))
         family.forecast.losses.append(loss)
@@ -85,20 +93,17 @@ class Frontier:
         view = next((name for node in walk(program) if (name := getattr(node, "name", ""))), "")
         return self.families[view, steps(program)[-1]]
 
-    def best(self) -> tuple[Program, Derivation] | None:
+    def best(self) -> Candidate | None:
         """The most promising program that is new and that there is time for."""
         top = min((family.least for family in self.families.values()), default=inf)
         # Each draw strays further than the last, for when all that is near has been tried.
-        for changes in (2, 4, 8, 16):
-            candidates = self._candidates(top, changes)
-            gains = self._gains(candidates, top)
-            costs = {program: self._cost(program) for program in gains}
-            # A trial is never free: it is one more chance for luck to pass for merit.
-            toll = self.context.budget / 200
-            rates = {p: gains[p] / (costs[p] + toll) for p in gains if costs[p] <= self.affordable}
-            if rates:
-                program = max(rates, key=rates.__getitem__)
-                return program, candidates[program]
+        for changes in (4, 8, 16):
+            candidates, by_family = self._candidates(top, changes), defaultdict(list)
+            for program, derivation in candidates.items():
+                by_family[self.family(program)].append((program, derivation))
+            offers = [self._offer(family, each, top) for family, each in by_family.items()]
+            if found := [offer for offer in offers if offer]:
+                return max(found, key=lambda offer: offer[0])[1]
         return None
 
     def _weigh(self, blend: tuple[tuple[float, Program], ...]) -> None:
@@ -116,33 +121,45 @@ class Frontier:
         )
         candidates = dict(self.starters.values())
         for derivation in self.random.choices(choices, weights, k=CANDIDATES):
-            for _ in range(self.random.randint(1, most_changes + 1)):
+            for _ in range(self.random.randint(1, most_changes)):
                 derivation = mutate(self.grammar, derivation, self.random)
             candidates[self.grammar.program(derivation)] = derivation
         return {p: each for p, each in candidates.items() if p not in self.derivations}
 
-    def _gains(self, candidates: dict[Program, Derivation], top: float) -> dict[Program, float]:
+    def _offer(
+        self, family: Family, candidates: list[Candidate], top: float
+    ) -> tuple[float, Candidate] | None:
+        """A family's most promising candidate, and its gain a second.
+
+        Cost has less say within a family, where the cheaper program is mostly the worse one.
+        """
+        gains = self._gains(family, [derivation for _, derivation in candidates], top)
+        # The crowd's word counts for less as the family's own record grows.
+        trust = 1 / (1 + len(family.forecast.losses) / 3)
+        values = [
+            (gain * self.prior.odds(candidate[0]) ** trust, candidate)
+            for gain, candidate in zip(gains, candidates, strict=True)
+        ]
+        values.sort(key=lambda pair: -pair[0])
+        priced = ((value, self._cost(each[0]), each) for value, each in values)
+        finalists = list(islice((each for each in priced if each[1] <= self.affordable), FINALISTS))
+        if not finalists:
+            return None
+        toll = TOLL * self.context.budget
+        value, cost, candidate = max(finalists, key=lambda f: f[0] / (f[1] + toll) ** 0.3)
+        return value / (cost + toll) / (1 + 2 * family.running), candidate
+
+    def _gains(self, family: Family, derivations: list[Derivation], top: float) -> list[float]:
         """The share by which each is expected to lower the loss of the blend."""
-        by_family = defaultdict(list)
-        for program in candidates:
-            by_family[self.family(program)].append(program)
-        gains = {}
-        for family, programs in by_family.items():
-            tried = len(family.forecast.losses)
-            if family.best:
-                points = [self.map.point(candidates[program]) for program in programs]
-                gap = family.least - top
-                spread = 0.025 + 0.4 * min(gap, 1)
-                own, overall = family.forecast.improvements(points, spread, [family.least, top])
-                share = family.weight + 0.03 * exp(-5 * gap)
-                expected = (share * own + 0.3 * overall) * _rate(family.hits)
-            else:
-                expected = [NOVELTY * _rate(self.novel_hits) * 0.05**tried] * len(programs)
-            for program, gain in zip(programs, expected, strict=True):
-                # The crowd's word counts for less as the family's own record grows.
-                odds = self.prior.odds(program) ** (1 / (1 + tried / 3))
-                gains[program] = gain * odds / (1 + 2 * family.running)
-        return gains
+        if not family.best:
+            failures = len(family.forecast.losses)
+            return [NOVELTY * _rate(self.novel_hits) * 0.05**failures] * len(derivations)
+        points, gap = [self.map.point(each) for each in derivations], family.least - top
+        # The further behind a family is, the more its settings may be to blame.
+        spread = 0.025 + 0.4 * min(gap, 1)
+        own, overall = family.forecast.improvements(points, spread, [family.least, top])
+        share = family.weight + 0.03 * exp(-5 * gap)
+        return list((share * own + 0.3 * overall) * _rate(family.hits))
 
     def _cost(self, program: Program) -> float:
         return self.context.estimate(program) * median(self.family(program).overruns or [1])

@@ -37,6 +37,8 @@ class Strategy(ABC):
 
     follows_grammar = False
     """Whether all that it proposes stays inside `context.grammar`."""
+    most_folds: int | None = None
+    """If set, its trials are validated on no more folds than this."""
 
     def __init__(self, context: Context) -> None:
         self.context = context

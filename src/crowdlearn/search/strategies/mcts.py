@@ -12,7 +12,7 @@ EXPLORATION = 1.42
 
 @dataclass
 class Node:
-    """The choices made so far, from left to right, and what came of them."""
+    """The choices made so far, the learner first, and what came of them."""
 
     visits: int = 0
     rewards: float = 0.0
