@@ -17,6 +17,9 @@ from sklearn.utils.validation import check_is_fitted
 
 from crowdlearn.model.fitting import fit_table, workers
 from crowdlearn.model.in_memory import examples_of, rows_for
+from crowdlearn.model.report import notebook_summary
+from crowdlearn.model.intervals import bounds
+from crowdlearn.model.reasons import reasons
 from crowdlearn.model.saved import Model
 from crowdlearn.model.settings import Settings
 from crowdlearn.table.schema import ColumnChoices
@@ -123,6 +126,11 @@ class _AutoModel(BaseEstimator):
         rows = self._rows(X)
         return self.pipeline_.predict(rows) if rows.shape[0] else self._model.no_predictions()
 
+    def explain(self, X: Any, n: int = 3) -> pd.DataFrame:
+        """For each row, the `n` columns that moved its prediction most, as `reason_1` and so on."""
+        rows = self._rows(X)
+        return reasons(self._model, rows, n)
+
     def save(self, folder: Folder, force: bool = False) -> None:
         """Write the model folder. With `force`, replace what an earlier run wrote there."""
         check_is_fitted(self)
@@ -183,6 +191,12 @@ class _AutoModel(BaseEstimator):
             extension=extension,
         )
 
+    def _repr_mimebundle_(self, **options: Any) -> dict[str, str]:
+        """In a notebook, a fitted estimator shows the top of its report."""
+        bundle = super()._repr_mimebundle_(**options)
+        summary = notebook_summary(self._model.files) if hasattr(self, "_model") else ""
+        return bundle | {"text/html": summary} if summary and "text/html" in bundle else bundle
+
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         inputs = tags.input_tags
@@ -209,6 +223,12 @@ class AutoClassifier(ClassifierMixin, _AutoModel):
 
 class AutoRegressor(RegressorMixin, _AutoModel):
     __doc__ = _AutoModel.__doc__
+
+    def predict_interval(self, X: Any, coverage: float = 0.9) -> np.ndarray:
+        """Bounds that hold this share of new rows. The last axis is the low and the high end."""
+        rows = self._rows(X)
+        predicted = self.pipeline_.predict(rows) if rows.shape[0] else self._model.no_predictions()
+        return bounds(self._model, rows, predicted, coverage)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -37,7 +37,7 @@ def examples_of(
     if _has_names(X):
         estimator.feature_names_in_ = table.columns.to_numpy(dtype=object)
     targets = _targets(y, is_classifier(estimator), taken=table.columns)
-    extra = {name: column for name, column in targets.items()}
+    extra = dict(targets.items())
     for option, name, values in (
         ("weight", "sample_weight", sample_weight),
         ("group", "groups", groups),

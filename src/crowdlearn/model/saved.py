@@ -1,6 +1,7 @@
 """A fitted model with its files: saving it, and loading it again."""
 
 import pickle
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
@@ -11,6 +12,7 @@ import pandas as pd
 
 from crowdlearn.errors import InputError
 from crowdlearn.model import folder as disk
+from crowdlearn.model.edits import readers_in
 from crowdlearn.model.requirements import check_environment, requirements_text
 
 FORMAT = 1
@@ -30,13 +32,23 @@ class Model:
     def source(self) -> str:
         return self.files["pipeline.py"]
 
+    @property
+    def extras(self) -> dict[str, Any]:
+        """What is pickled with the pipeline, as it holds training values or the user's code."""
+        return vars(self.pipeline).setdefault("extras_", {})
+
+    def extra(self, name: str) -> Any:
+        if name not in self.extras:
+            raise InputError(f"The model was saved without its {name}. Run `crowdlearn refit`.")
+        return self.extras[name]
+
     def leaderboard(self) -> pd.DataFrame:
         """Every trial, the best first, with its weight in the blend."""
-        board = pd.DataFrame(self.run["trials"]).astype({"score": float})
+        columns = ["name", "score", "weight", "seconds", "status", "message", "program"]
+        board = pd.DataFrame(self.run["trials"], columns=columns).astype({"score": float})
         board["weight"] = 0.0
         for member in self.run["members"]:
             board.loc[member["trial"], "weight"] = member["weight"]
-        board = board[["name", "score", "weight", "seconds", "status", "message", "program"]]
         ascending = not self.run["higher_is_better"]
         return board.sort_values("score", ascending=ascending, kind="stable", ignore_index=True)
 
@@ -50,14 +62,19 @@ class Model:
         # The pipeline's own classes are in no module, so plain pickle cannot name them.
         return _restored, (cloudpickle.dumps(vars(self)),)
 
-    def save(self, folder: Path, force: bool = False) -> None:
-        disk.check_writable(folder, force)
+    def save(self, folder: Path, force: bool = False, adopted: Iterable[Path] = ()) -> None:
+        disk.check_writable(folder, force, adopted=adopted)
+        # A model that was loaded or refitted already knows these, whatever its source says now.
+        run = dict(self.run)
+        run.setdefault("fitted_source", disk.digest(self.source.encode()))
+        if "printed_readers" not in run:
+            run["printed_readers"] = readers_in(self.source)
         texts = self.files | {
             "requirements.txt": requirements_text(self.run["environment"]),
             ".gitignore": IGNORED,
         }
         files = {name: text.encode() for name, text in texts.items()}
-        disk.write(folder, self.run, files | {"model.pkl": cloudpickle.dumps(self.pipeline)})
+        disk.write(folder, run, files | {"model.pkl": cloudpickle.dumps(self.pipeline)})
 
     @classmethod
     def load(cls, folder: Path) -> Self:
@@ -71,15 +88,28 @@ class Model:
             )
         paths = {name: folder / name for name in run["files"] if disk.is_ours(name)}
         texts = {
-            n: p.read_text("utf-8") for n, p in paths.items() if n != "model.pkl" and p.exists()
+            name: path.read_bytes().decode(errors="replace")
+            for name, path in paths.items()
+            if name != "model.pkl" and path.is_file()
         }
         warnings = []
-        if disk.digest(texts.get("pipeline.py", "").encode()) != run["files"]["pipeline.py"]:
+        if "pipeline.py" in texts and is_edited(texts["pipeline.py"], run):
             warnings.append(
                 f"pipeline.py in {name!r} has been edited since the model was fitted, and these "
                 "predictions do not follow the edit. Apply it with `crowdlearn refit`."
             )
-        return cls(pickle.loads(pickled), run, texts, warnings)
+        try:
+            return cls(pickle.loads(pickled), run, texts, warnings)
+        except (ImportError, AttributeError) as error:
+            raise InputError(
+                f"model.pkl in {name!r} cannot be loaded here ({error}). Install its "
+                "requirements.txt, or run `crowdlearn refit`."
+            ) from error
+
+
+def is_edited(source: str, run: dict[str, Any]) -> bool:
+    """Whether `source` differs from the one that the model was fitted from."""
+    return disk.digest(source.encode()) != run.get("fitted_source", run["files"]["pipeline.py"])
 
 
 def _restored(state: bytes) -> Model:
