@@ -12,6 +12,8 @@ from crowdlearn.cli.inspect import inspect
 from crowdlearn.cli.learn import crowd, learn
 from crowdlearn.cli.predict import predict
 from crowdlearn.cli.project import app as project
+from crowdlearn.cli.refit import refit
+from crowdlearn.cli.score import score
 from crowdlearn.errors import InputError
 
 BAD_INPUT = 2
@@ -24,7 +26,7 @@ app = Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (fit, predict, inspect, learn, crowd, grammar):
+for command in (fit, predict, score, refit, inspect, learn, crowd, grammar):
     app.command()(command)
 app.add_typer(project, name="project")
 
