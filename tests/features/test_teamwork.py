@@ -123,7 +123,7 @@ def test_a_broken_accepted_feature_stops_everything_until_it_is_revised(checkout
     monkeypatch.delenv("SCALE")
     checkout.propose("area", "stream_2/area", AREA)
     for words in (["build"], ["metrics"], ["prune"], ["accept", "area"]):
-        with pytest.raises(InputError, match="stream_1/width is broken. It raises KeyError"):
+        with pytest.raises(InputError, match=r"stream_1/width is broken\. It raises KeyError"):
             checkout.run(*words)
     assert "revised" in checkout.run("accept", checkout.write("stream_1/width", WIDTH))
 

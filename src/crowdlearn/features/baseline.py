@@ -45,7 +45,7 @@ class Baseline:
     def __init__(self, sample: Sample, features: list[Feature]) -> None:
         self.features = features
         self.loss = loss_for(sample.outcome)
-        self.matrices = [sample.matrix(features, fold) for fold in sample.folds]
+        self.matrices = [sample.matrix(features, fold, quick=True) for fold in sample.folds]
         fits = [
             self._fit(matrix, sample.outcome, fold)
             for matrix, fold in zip(self.matrices, sample.folds, strict=True)

@@ -73,10 +73,11 @@ class Feature(TransformerMixin, BaseEstimator):
 
     def select(self, X: pd.DataFrame) -> tuple[Values, pd.DataFrame]:
         """The input of the first step, and the rows that steps may consult."""
-        for column in self.columns:
+        columns = self.columns
+        for column in columns:
             if column not in X:
                 raise Fault(str(unknown("column", str(column), X.columns)))
-        rows = X[self.columns].reset_index(drop=True)
+        rows = (X if list(X) == columns else X[columns]).reset_index(drop=True)
         return rows[self.input if isinstance(self.input, str) else as_list(self.input)], rows
 
     def fit(self, X: pd.DataFrame, y: Any = None) -> Self:

@@ -6,6 +6,7 @@ from contextlib import suppress
 import numpy as np
 
 from crowdlearn.features.accepters import Accepter, Evidence
+from crowdlearn.features.baseline import standardised
 from crowdlearn.features.chain import Fault
 from crowdlearn.features.feature import BrokenFeature, Feature
 from crowdlearn.features.ledger import Ledger, Verdict
@@ -13,6 +14,7 @@ from crowdlearn.features.sample import Sample
 
 LOOSEST_BID = Ledger().next_bid
 """A feature that could not meet even this, given the others, is redundant."""
+ALIKE = 0.8
 ADVICE = (
     "Try columns that nobody has used (`crowdlearn project list`), "
     "or a ratio or group statistic that no feature expresses yet."
@@ -68,10 +70,12 @@ class Gate:
             self.accepted[verdict.feature] = feature
 
     def evidence(self, feature: Feature) -> Evidence:
-        """What a feature adds to the baseline, from which any version of itself is left out."""
-        others = [other for label, other in self.accepted.items() if label != feature.label]
-        if self._ready is None or self._ready[0] != others:
-            self._ready = others, self.accepter(self.sample, self.fixed + others)
+        """What a feature adds to the baseline."""
+        if self._is_copy(feature):
+            return Evidence(p_value=1.0, gain=0.0)
+        baseline = self._baseline(feature)
+        if self._ready is None or self._ready[0] != baseline:
+            self._ready = baseline, self.accepter(self.sample, baseline)
         return self._ready[1].test(feature)
 
     def prune(self) -> Iterator[Verdict]:
@@ -99,23 +103,31 @@ class Gate:
         return False
 
     def _why_not(self, feature: Feature) -> str:
-        if twin := self._twin(feature):
+        likeness = {other.label: like.max() for other, like in self._likeness(feature).items()}
+        twin = max(likeness, key=likeness.__getitem__, default=None)
+        if twin is not None and likeness[twin] > ALIKE:
             return f"It is redundant: it follows {twin} closely, and adds too little to it"
         return "It adds too little to the baseline"
 
-    def _twin(self, feature: Feature) -> str:
-        """The feature of the baseline with a column most like the candidate's first."""
-        fold = self.sample.folds[0]
-        own = _unit(self.sample.values(feature, fold))[:, 0]
-        likeness = {
-            other.label: np.abs(own @ _unit(self.sample.matrix([other], fold))).max()
-            for other in [*self.accepted.values(), *self.fixed]
-            if other.label != feature.label
-        }
-        close = [label for label in likeness if likeness[label] > 0.8]
-        return max(close, key=likeness.__getitem__, default="")
+    def _is_copy(self, feature: Feature) -> bool:
+        """Fitted to other rows, a copy differs by chance, and a test might make much of that."""
+        likeness = list(self._likeness(feature).values())
+        return bool(likeness) and bool(np.max(likeness, axis=0).min() > 1 - 1e-9)
+
+    def _likeness(self, feature: Feature) -> dict[Feature, np.ndarray]:
+        """For each feature of the baseline, how well it correlates with each of these columns."""
+        others, fold = self._baseline(feature), self.sample.folds[0]
+        if not others:
+            return {}
+        own = _unit(self.sample.quick_values(feature, fold))
+        own = own[:, own.any(axis=0)] if own.any() else own
+        blocks = {other: self.sample.matrix([other], fold, quick=True) for other in others}
+        return {other: np.abs(own.T @ _unit(blocks[other])).max(axis=1) for other in others}
+
+    def _baseline(self, feature: Feature) -> list[Feature]:
+        """Any version of the feature itself is left out."""
+        return self.fixed + [f for label, f in self.accepted.items() if label != feature.label]
 
 
 def _unit(values: np.ndarray) -> np.ndarray:
-    centred = values - values.mean(axis=0)
-    return centred / np.linalg.norm(centred, axis=0).clip(min=1e-12)
+    return standardised(values, most=np.inf) / np.sqrt(len(values))

@@ -102,7 +102,7 @@ def _neighbours(numbers: list[str]) -> Iterator[Idea]:
     spaces = [*combinations(numbers[:5], 2), *(tuple(numbers[:size]) for size in (3, 5, 16)), place]
     for space in dict.fromkeys(space for space in spaces if len(space) > 1):
         amounts, classes = (
-            f"[{FILL}, StandardScaler(), OutOfFold(KNeighbors{model}(10))]"
+            f"[{FILL}, StandardScaler(), OutOfFold(KNeighbors{model}(10, weights='distance'))]"
             for model in ("Regressor", "Classifier")
         )
         named = " and ".join(space) if len(space) < 4 else f"the {len(space)} main numbers"

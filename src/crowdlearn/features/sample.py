@@ -1,5 +1,6 @@
 """The rows on which features are judged."""
 
+from contextlib import suppress
 from functools import cached_property
 from weakref import WeakKeyDictionary
 
@@ -7,7 +8,7 @@ import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
-from crowdlearn.features.chain import has_classes
+from crowdlearn.features.chain import Fault, has_classes
 from crowdlearn.features.feature import Feature, faults, finite, relied_on
 from crowdlearn.table.splits import Fold, make_folds
 
@@ -35,6 +36,7 @@ class Sample:
         self.order = order
         self.horizon = horizon
         self._values: WeakKeyDictionary[Feature, dict[int, np.ndarray]] = WeakKeyDictionary()
+        self._blind: WeakKeyDictionary[Feature, np.ndarray | None] = WeakKeyDictionary()
 
     def take(self, at: np.ndarray) -> "Sample":
         groups, order = (None if part is None else part[at] for part in (self.groups, self.order))
@@ -71,10 +73,20 @@ class Sample:
             known[key] = np.vstack([finite(part) for part in parts])
         return known[key]
 
-    def matrix(self, features: list[Feature], fold: Fold) -> np.ndarray:
+    def quick_values(self, feature: Feature, fold: Fold) -> np.ndarray:
+        """Like `values`, but one fit to all rows serves every fold if it needs no target."""
+        if feature not in self._blind:
+            self._blind[feature] = None
+            if self.order is None:
+                with suppress(Fault), faults():
+                    self._blind[feature] = finite(clone(feature).fit_transform(self.rows, None))
+        blind = self._blind[feature]
+        return self.values(feature, fold) if blind is None else blind[np.r_[fold.train, fold.valid]]
+
+    def matrix(self, features: list[Feature], fold: Fold, quick: bool = False) -> np.ndarray:
         """The values of accepted features, side by side."""
         blocks = [np.empty((len(fold.train) + len(fold.valid), 0))]
         for feature in features:
             with relied_on(feature.label):
-                blocks.append(self.values(feature, fold))
+                blocks.append((self.quick_values if quick else self.values)(feature, fold))
         return np.hstack(blocks)

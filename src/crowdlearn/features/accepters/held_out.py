@@ -17,6 +17,7 @@ from scipy.special import stdtr
 from crowdlearn.errors import InputError
 from crowdlearn.features.accepters import Accepter, Evidence
 from crowdlearn.features.baseline import REPEATABLE, Baseline, standardised
+from crowdlearn.features.chain import has_classes
 from crowdlearn.features.feature import Feature
 from crowdlearn.features.sample import Sample
 from crowdlearn.table.splits import Fold
@@ -25,6 +26,7 @@ PARTNERS = 6
 """How many of the baseline's columns the trees may combine with the candidate."""
 TREES = {"num_leaves": 6, "learning_rate": 0.2, "max_bin": 63, "lambda_l2": 10}
 TREE_COUNT = 10
+WILDEST_MISS = 2.5
 RIDGE = 100.0
 FEWEST_ROWS = 10
 BLOCKS_PER_FOLD = 5
@@ -35,7 +37,8 @@ class HeldOut(Accepter):
     def __init__(self, sample: Sample, baseline: list[Feature]) -> None:
         super().__init__(sample, baseline)
         model = Baseline(sample, baseline)
-        stages = [_Stage(sample, model, place) for place in range(1, len(sample.folds))]
+        y = _tamed(sample.outcome, model.margin)
+        stages = [_Stage(sample, y, model, place) for place in range(1, len(sample.folds))]
         self.stages = [stage for stage in stages if stage.size >= FEWEST_ROWS]
         if not self.stages:
             raise InputError(
@@ -43,7 +46,7 @@ class HeldOut(Accepter):
                 "feature. Start the project with more rows, or with a finer --group."
             )
         scored = np.concatenate([stage.valid for stage in self.stages])
-        self.loss, self.y, self.margin = model.loss, sample.outcome[scored], model.margin[scored]
+        self.loss, self.y, self.margin = model.loss, y[scored], model.margin[scored]
         self.clusters = _clusters(sample, scored, BLOCKS_PER_FOLD * len(self.stages))
         self.control = np.vstack([stage.trees() for stage in self.stages])
 
@@ -76,7 +79,7 @@ class HeldOut(Accepter):
 class _Stage:
     """One fold to score, with the folds before it to learn from."""
 
-    def __init__(self, sample: Sample, model: Baseline, place: int) -> None:
+    def __init__(self, sample: Sample, y: np.ndarray, model: Baseline, place: int) -> None:
         fold = sample.folds[place]
         before = np.concatenate([earlier.valid for earlier in sample.folds[:place]])
         is_before = np.isin(fold.train, before)
@@ -87,7 +90,7 @@ class _Stage:
         self.size, self.valid = len(earlier), fold.valid
         self.fold = Fold(rows[: self.size], rows[self.size :])
         self.scored = slice(self.size, self.size + len(fold.valid))
-        self.loss, self.y = model.loss, sample.outcome[self.fold.train]
+        self.loss, self.y = model.loss, y[self.fold.train]
         self.margin = model.margin[self.fold.train]
         matrix = model.matrices[place][layout]
         self.basis = _basis(np.column_stack([np.ones(len(rows)), standardised(matrix)]))
@@ -119,6 +122,15 @@ class _Stage:
         )
         change = booster.predict(inputs[self.scored], raw_score=True, num_threads=1)
         return change.reshape(len(self.valid), -1)
+
+
+def _tamed(y: np.ndarray, margin: np.ndarray) -> np.ndarray:
+    """Cap the baseline's wildest misses, so that two or three rows cannot drown the evidence."""
+    if has_classes(y):
+        return y
+    misses = y - margin[:, 0]
+    cap = WILDEST_MISS * np.nanstd(misses)
+    return margin[:, 0] + misses.clip(-cap, cap)
 
 
 def _basis(matrix: np.ndarray) -> np.ndarray:
