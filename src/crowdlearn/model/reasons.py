@@ -78,7 +78,7 @@ def _swaps(model: Model, rows: pd.DataFrame) -> Swaps:
         codes = cells.astype("str").factorize(use_na_sentinel=False)[0]
         keys = -np.bincount(codes)[codes]
         if facts and "quantiles" in facts:
-            keys = respell_numbers(cells, facts | {"unread": 1}, None).values
+            keys = respell_numbers(cells, facts | {"unread": 1}, lambda: None).values
             cells = pd.Series(keys) if rows[name].dtype.kind in "iuf" else cells
         chosen = np.lexsort((codes, keys))[steps] if name in rows else steps[:0]
         _, firsts, counts = np.unique(codes[chosen], return_index=True, return_counts=True)
