@@ -6,8 +6,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from crowdlearn.model.extras import add_extras
+from crowdlearn.model.out_of_fold import OUT_OF_FOLD, amounts, out_of_fold
 from crowdlearn.model.preparing import Examples, Prepared
 from crowdlearn.model.record import describe_run
+from crowdlearn.model.report import REPORT, Evidence, report, seconds_for_report
 from crowdlearn.model.saved import Model
 from crowdlearn.model.settings import Settings
 from crowdlearn.program.catalogue import function_name
@@ -15,7 +18,7 @@ from crowdlearn.program.printer import run_source
 from crowdlearn.program.script import Script, polish
 from crowdlearn.program.tree import Blend, Program, chain, split_last
 from crowdlearn.search.bench import Fitted
-from crowdlearn.search.blending import Choice
+from crowdlearn.search.blending import Choice, Estimate
 from crowdlearn.search.evaluator import Evaluator
 from crowdlearn.search.views import NOTES
 from crowdlearn.table.writing import as_inert_text
@@ -47,7 +50,24 @@ def assemble(
     pipeline = _fitted(files["pipeline.py"], members, prepared.target.values)
     estimate = standings.blender.estimate(standings.shortlist)
     run = describe_run(prepared, examples, settings, evaluator, estimate, files["pipeline.py"])
-    return Model(pipeline, run, files)
+    model = Model(pipeline, run, files)
+    add_extras(model, prepared, amounts(pipeline, estimate.predictions))
+    files[OUT_OF_FOLD] = _out_of_fold(prepared, examples, estimate, model)
+    evidence = Evidence(model, prepared, standings, estimate)
+    files[REPORT] = report(evidence, seconds_for_report(evaluator.clock))
+    return model
+
+
+def _out_of_fold(prepared: Prepared, examples: Examples, estimate: Estimate, model: Model) -> str:
+    return out_of_fold(
+        examples.table,
+        prepared.target,
+        model.run["columns"],
+        prepared.problem.validated,
+        amounts(model.pipeline, estimate.predictions),
+        estimate.decisions,
+        getattr(model.pipeline, "classes_", None),
+    )
 
 
 def _script(prepared: Prepared, examples: Examples) -> Script:
