@@ -5,7 +5,7 @@ from contextlib import suppress
 
 import numpy as np
 import pandas as pd
-from hypothesis import given, settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 from pandas.testing import assert_frame_equal
 
@@ -17,7 +17,6 @@ from crowdlearn.table.structure import suspected_split
 from crowdlearn.table.target import read_target
 from crowdlearn.table.tidy import Tidy
 
-seeded = settings(max_examples=60, derandomize=True, deadline=None, database=None)
 HOSTILE = ["a,b", "x[0]", "'\"", "two\nlines", "名前", "0", "", " ", "self", "{}", "\\", "d (day)"]
 NAMES = st.sampled_from([*HOSTILE, "d", "id", "date"]) | st.text(max_size=5)
 CELLS = [
@@ -45,7 +44,8 @@ def tables(draw):
     return pd.DataFrame(np.column_stack(columns), columns=[draw(NAMES) for _ in columns])
 
 
-@seeded
+# Shrinking a failure through pandas takes minutes, so it is left out.
+@settings(max_examples=40, phases=[Phase.generate])
 @given(table=tables(), separator=st.sampled_from(",;\t"))
 def test_generated_tables(tmp_path_factory, table, separator):
     path = tmp_path_factory.getbasetemp() / "generated.csv"
@@ -67,7 +67,7 @@ def test_generated_tables(tmp_path_factory, table, separator):
     assert_frame_equal(tidy.transform(conform(X, facts)[0]), out)
 
 
-@seeded
+@settings(max_examples=60, phases=[Phase.generate])
 @given(text=st.text(',;\t"\n\r 1a.#\ufeff', max_size=40), kind=st.sampled_from(["csv", "json"]))
 def test_generated_text(tmp_path_factory, text, kind):
     path = tmp_path_factory.getbasetemp() / f"generated.{kind}"

@@ -32,6 +32,7 @@ TEXT_STYLES = {
     "trailing separators": lambda t: lines(t)[0] + "".join(lines(t)[1:]).replace("\n", ",\n"),
     "padded quotes": lambda t: csv(t, quoting=1).replace('","', '", "'),
     "repeated header": lambda t: csv(t[:30]) + csv(t[30:]),
+    "units": lambda t: "".join([lines(t)[0], ",USD,%,,,\n", *lines(t)[1:]]),
     "totals": lambda t: csv(t) + "Total,99999,,,,\n",
     "other case": lambda t: csv(t.rename(columns={"late": " LATE"})),
 }

@@ -45,6 +45,7 @@ def each(make):
         (each(lambda i: f"{i % 70} {'kg' if i % 3 else 'g'}"), "number", "categories measures"),
         (each(lambda i: f"{i % 30}Nm@ {i % 7}00rpm"), "category", "categories measures"),
         (["2", "4", "5more", "2"] * 100, "category", "categories"),
+        (pd.Categorical(CHURNED), "category", "categories"),
         (NOISE > 0, "category", "categories"),
         (each(lambda i: f"PC {i % 250}" if i % 2 else str(i % 99)), "category", "categories"),
         (each(lambda i: f"{WORDS[i % 11]} {WORDS[i % 7]} car"), "category", "categories texts"),
@@ -82,6 +83,7 @@ def test_dates_that_can_swap_are_read_with_a_note():
         lambda t: t.assign(share=t["share"] + "%", member=t["member"].str.upper()),
         lambda t: t.assign(placed=pd.to_datetime(t["placed"]).dt.strftime("%d/%m/%Y")),
         lambda t: t.assign(placed=pd.to_datetime(t["placed"]).dt.strftime("%d-%b-%y")),
+        lambda t: t.assign(city=t["city"].str.normalize("NFD")),
         lambda t: " " + t + " ",
     ],
 )
@@ -116,6 +118,12 @@ def test_leaks_are_left_out_unless_kept(y, leak, reason):
     left_out = described(columns, y).left_out
     assert list(left_out) == ["leak"] and reason in left_out["leak"]
     assert described(columns, y, keep=("LEAK",)).needed == ("signal", "leak")
+
+
+def test_a_leak_of_a_rare_class_is_found():
+    signal = random.normal(size=30_000)
+    fraud = signal > 3.1
+    assert list(described({"signal": signal, "refunded": fraud}, fraud).left_out) == ["refunded"]
 
 
 def test_the_date_of_a_leak_and_the_parts_of_a_sum_are_leaks():
@@ -154,7 +162,7 @@ def test_iris_loses_its_row_number_and_keeps_its_petals(rows, name):
 
 
 def test_choices():
-    columns = {"a": SIGNAL, "b": CHURNED * 0 + (NOISE > 0), "g": np.arange(ROWS) // 4, "t": DAYS}
+    columns = {"a": SIGNAL, "b": (NOISE > 0) * 1, "g": np.arange(ROWS) // 4, "t": DAYS}
     columns |= {"w": PRICE, "d": NOISE}
     choices = {"roles": (("B", "category"),), "group": "G", "order_by": "t", "weight": "w"}
     schema = described(columns, CHURNED, drop=("d",), missing=("a=-9",), **choices)

@@ -1,5 +1,6 @@
 """What the training rows looked like, and how new rows differ from them."""
 
+from functools import cache, partial
 from hashlib import blake2s
 from typing import Any
 
@@ -12,8 +13,12 @@ from crowdlearn.table.names import matches, resolve
 from crowdlearn.table.respelling import respell_dates, respell_numbers
 from crowdlearn.table.roles import Column
 from crowdlearn.table.schema import Schema
-from crowdlearn.table.spelling import filled_counts, table_has_decimal_commas, units_of
-from crowdlearn.table.tidy import as_category
+from crowdlearn.table.spelling import (
+    filled_counts,
+    spelled_categories,
+    table_has_decimal_commas,
+    units_of,
+)
 
 SAMPLE_ROWS = 5000
 MOST_LEVELS = 50
@@ -33,6 +38,8 @@ def profile(X: pd.DataFrame, schema: Schema) -> Facts:
 def column_facts(column: Column, X: pd.DataFrame) -> Facts:
     filled = ~np.isnan(column.values)
     facts: Facts = {"filled": round(float(filled.mean()), 3)}
+    if column.unread:
+        facts["unread"] = float(f"{column.unread / len(X):.3g}")
     if column.date_spelling:
         return facts | {"dates": column.date_spelling}
     if "numbers" in column.fields:
@@ -42,12 +49,11 @@ def column_facts(column: Column, X: pd.DataFrame) -> Facts:
         if "units" in column.fields:
             cells = filled_counts(X[column.name]).index.to_series()
             facts["units"] = units_of(cells).value_counts().index[:5].tolist()
-        if column.unread:
-            facts["unread"] = round(column.unread / len(X), 4)
     elif "categories" in column.fields:
         _, firsts, counts = np.unique(column.values[filled], return_index=True, return_counts=True)
         common = [i for i in np.argsort(-counts, kind="stable")[:MOST_LEVELS] if counts[i] > 1]
-        levels = as_category(X[column.name].iloc[np.flatnonzero(filled)[firsts[common]]])
+        cells = X[column.name].iloc[np.flatnonzero(filled)[firsts[common]]]
+        levels = spelled_categories(pd.Index(cells.astype("str")))
         facts["levels"] = " ".join(sorted(map(hashed, levels)))
         facts["covered"] = round(float(counts[common].sum() / max(counts.sum(), 1)), 3)
     return facts
@@ -67,7 +73,8 @@ def conform(frame: pd.DataFrame, profile: Facts) -> tuple[pd.DataFrame, list[str
     """Name and spell new rows as the training rows were, and say where they differ."""
     frame = with_trained_names(frame, list(profile["columns"]))
     frame = without_missing(frame, profile["missing"])
-    commas = table_has_decimal_commas(frame)
+    # Judging the whole table takes a while, and columns of plain numbers seldom need it.
+    commas = cache(partial(table_has_decimal_commas, frame.copy(deep=False)))
     notes: list[str | None] = []
     for name, facts in profile["columns"].items() if len(frame) else []:
         cells = frame[name]
@@ -81,9 +88,7 @@ def conform(frame: pd.DataFrame, profile: Facts) -> tuple[pd.DataFrame, list[str
             notes.append(None if is_date else moved(name, filled, facts))
         elif len(cells) >= FEWEST_ROWS:
             counts = cells.astype("str").value_counts()
-            counts = counts.set_axis(as_category(counts.index.to_series())).drop(
-                "", errors="ignore"
-            )
+            counts = counts.set_axis(spelled_categories(counts.index)).drop("", errors="ignore")
             notes += [emptied(name, counts.sum(), len(cells), facts), unseen(name, counts, facts)]
     said = [note for note in notes if note]
     more = [f"There are {len(said) - MOST_NOTES:,} more such differences."]

@@ -70,7 +70,10 @@ def read_grid(
     expected: Sequence[str],
 ) -> None:
     """Read a grid of cells as typed, without the empty rows and columns around them."""
-    if start.row:
+    if start.has_units:
+        arguments["skiprows"] = [*range(start.row), start.row + 1]
+        reader.notes.append("Passed over the row below the header, which holds units.")
+    elif start.row:
         arguments["skiprows"] = start.row
     if not start.has_header:
         arguments["header"] = None
@@ -97,7 +100,7 @@ def drop_filler_rows(reader: Reader) -> None:
             reader.run(f"table = table[table.ne({source}).any(axis=1)].reset_index(drop=True)")
             reader.notes.append(f"{kind} passed over: {count:,}.")
     first = reader.table.iloc[:, 0]
-    label = first.iloc[-1] if len(first) > 2 else ""
+    label = first.iloc[-1] if len(first) > 2 and reader.is_last else ""
     if folded(label).rstrip(":") in TOTALS and first.eq(label).sum() == 1:
         reader.run(f"table = table[table.iloc[:, 0] != {label!r}]")
         reader.notes.append(f"Passed over the last row, which begins with {label!r}.")

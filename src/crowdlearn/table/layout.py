@@ -24,6 +24,8 @@ class Start:
 
     row: int
     has_header: bool
+    # Whether a row of units stands below the names.
+    has_units: bool = False
 
 
 def split_rows(lines: Sequence[str], separator: str) -> list[list[str]]:
@@ -96,17 +98,21 @@ def is_filled(cell: str) -> bool:
     return bool(cell.strip()) and not re.fullmatch(GAP, cell.strip())
 
 
+def first_full_row(rows: Rows, filled: Sequence[int], fullest: int) -> int:
+    first = next((i for i, count in enumerate(filled) if count > 0.6 * fullest), None)
+    if first is None:
+        raise ValueError("it has no rows of cells")
+    # A header may leave its first cell blank, above the row labels.
+    above = rows[first - 1] if first else []
+    is_header = len(above) == len(rows[first]) > 1 and not above[0] and all(above[1:])
+    return first - is_header
+
+
 def find_start(rows: Rows, expected: Sequence[str]) -> Start:
     """Pass over titles and blank lines, to the first row that is about as full as any."""
     filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
     fullest = min(max(filled, default=0), usual_width(rows)[0])
-    # A header may leave its first cell blank, above the row labels.
-    labelled = [count + (count > 0 and not row[0]) for count, row in zip(filled, rows, strict=True)]
-    first = next((i for i, count in enumerate(filled) if count > 0.6 * fullest), None)
-    if first is None:
-        raise ValueError("it has no rows of cells")
-    if first and labelled[first - 1] == len(rows[first - 1]) == len(rows[first]):
-        first -= 1
+    first = first_full_row(rows, filled, fullest)
     wanted = {folded(name) for name in expected}
     # Names that are figures count only at the top, as the rows below hold figures too.
     named = [
@@ -116,20 +122,32 @@ def find_start(rows: Rows, expected: Sequence[str]) -> Start:
     ]
     if any(named):
         # A line such as "Target:,price" above the table names a column too, but is less full.
-        return Start(
-            max(range(len(named)), key=lambda i: (named[i], min(filled[i], filled[first]))), True
-        )
-    if expected and all(re.fullmatch(r"column_\d+", name) for name in expected):
-        return Start(first, len(rows) > first + 1 and holds_names(rows[first], rows[first + 1 :]))
-    return Start(first, holds_names(rows[first], rows[first + 1 :]))
+        first = max(range(len(named)), key=lambda i: (named[i], min(filled[i], filled[first])))
+    # A model that was fitted without a header is given none, even with a single row.
+    numbered = wanted and all(re.fullmatch(r"column\d+", name) for name in wanted)
+    body = rows[first + 1 :]
+    if any(named) or ((body or not numbered) and holds_names(rows[first], body)):
+        return Start(first, True, holds_units(body))
+    return Start(first, False)
+
+
+def filled_below(body: Rows, position: int) -> list[str]:
+    return [row[position] for row in body[:100] if len(row) > position and is_filled(row[position])]
+
+
+def holds_units(body: Rows) -> bool:
+    """Whether the first row has no digit, and words over columns that hold only figures."""
+    if len(body) < 10 or any(map(is_figure, body[0])):
+        return False
+    columns = [filled_below(body[1:], i) for i, cell in enumerate(body[0][:200]) if is_filled(cell)]
+    return sum(bool(below) and all(map(is_figure, below)) for below in columns) > 1
 
 
 def holds_names(top: Sequence[str], body: Rows) -> bool:
     """Whether the top row is unlike the rows below it."""
     alike = unlike = 0
     for position, cell in enumerate(top[:200]):
-        below = [row[position] for row in body[:100] if len(row) > position]
-        below = [other for other in below if is_filled(other)]
+        below = filled_below(body, position)
         if not below or not is_filled(cell):
             continue
         if sum(map(is_figure, below)) > 0.8 * len(below):

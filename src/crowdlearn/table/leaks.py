@@ -1,76 +1,27 @@
 """Columns that give the target away, and would not be there for a new row."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from itertools import islice
 
 import numpy as np
 import pandas as pd
 
+from crowdlearn.table.association import (
+    Outcome,
+    correlation,
+    crosstab,
+    level_codes,
+    outcomes,
+    tells_something,
+)
 from crowdlearn.table.names import words_of
 from crowdlearn.table.roles import Column
 from crowdlearn.table.target import Target
 
-SAMPLE_ROWS = 4000
 FEWEST_ROWS = 30
 COPY = "it is a copy of the target"
 RESTATES = "it restates the target"
 FILLED_LATER = "it is filled in only once the outcome is known"
-
-
-@dataclass(frozen=True, eq=False)
-class Outcome:
-    """One target on a sample of the rows: numbers, or classes coded from 0."""
-
-    rows: np.ndarray
-    values: np.ndarray
-    is_number: bool
-
-    @cached_property
-    def classes(self) -> np.ndarray:
-        return binned(self.values, 5) if self.is_number else self.values.astype(int)
-
-    def of(self, column: Column) -> np.ndarray:
-        return column.values[self.rows]
-
-
-def outcomes(target: Target) -> list[Outcome]:
-    values = pd.DataFrame(target.values)
-    rows = np.sort(np.random.default_rng(0).permutation(len(values))[:SAMPLE_ROWS])
-    is_number = target.task == "regression"
-    return [
-        Outcome(rows, y.to_numpy(float) if is_number else y.factorize(sort=True)[0], is_number)
-        for _, y in values.iloc[rows].items()
-    ]
-
-
-def level_codes(values: np.ndarray) -> np.ndarray:
-    return pd.factorize(values, use_na_sentinel=False)[0]
-
-
-def binned(values: np.ndarray, bins: int) -> np.ndarray:
-    edges = np.sort(values)[np.arange(1, bins) * len(values) // bins]
-    return level_codes(np.searchsorted(edges, values) + np.searchsorted(edges, values, "right"))
-
-
-def crosstab(levels: np.ndarray, classes: np.ndarray) -> np.ndarray:
-    height, width = levels.max() + 1, classes.max() + 1
-    return np.bincount(levels * width + classes, minlength=height * width).reshape(height, width)
-
-
-def tells_something(column: Column, outcome: Outcome) -> bool:
-    """Whether the column and the target are related beyond chance (chi-squared, as a z-score)."""
-    if column.role == "text":
-        return True
-    values = outcome.of(column)
-    table = crosstab(
-        binned(values, 6) if column.is_ordered else level_codes(values), outcome.classes
-    )
-    expected = np.outer(table.sum(axis=1), table.sum(axis=0)) / table.sum()
-    freedom = max((table.shape[0] - 1) * (table.shape[1] - 1), 1)
-    spread = 2 / (9 * freedom)
-    ratio = ((table - expected) ** 2 / expected).sum() / freedom
-    return bool((np.cbrt(ratio) - 1 + spread) / np.sqrt(spread) > 3.7)
 
 
 def find_leaks(
@@ -82,8 +33,10 @@ def find_leaks(
     if len(target.values) < FEWEST_ROWS:
         return {}, []
     # The cap keeps hundreds of labels times thousands of columns quick.
-    for outcome in outcomes(target)[: max(3000 // max(len(columns), 1), 1)]:
-        found = {c.name: why for c in columns if (why := leak_reason(c, outcome))}
+    for whole in islice(outcomes(target), max(3000 // max(len(columns), 1), 1)):
+        outcome = whole.sample()
+        suspects = [column for column in columns if leak_reason(column, outcome)]
+        found = {column.name: why for column in suspects if (why := leak_reason(column, whole))}
         found = found or summands(columns, outcome)
         found = {name: why for name, why in found.items() if name not in kept}
         others = [column for column in columns if column.name not in found]
@@ -100,19 +53,23 @@ def find_leaks(
             ]
             found = sure
         leaks |= found
-    for column in columns:
-        if column.role == "datetime" and column.name not in kept:
-            subject = words_of(column.name)[:-1]
-            if dated := [name for name in leaks if subject and words_of(name) == subject]:
-                leaks[column.name] = f"it is the date of {dated[0]!r}"
+    leaks |= dates_of(leaks, [column for column in columns if column.name not in kept])
     return (leaks if len(leaks) < len(columns) else {}), notes
 
 
+def dates_of(leaks: dict[str, str], columns: Sequence[Column]) -> dict[str, str]:
+    """If `status` is a leak, then `status_date` is one too."""
+    subjects = {tuple(words_of(name)): name for name in leaks if words_of(name)}
+    return {
+        column.name: f"it is the date of {leak!r}"
+        for column in columns
+        if column.role == "datetime" and (leak := subjects.get(tuple(words_of(column.name)[:-1])))
+    }
+
+
 def leak_reason(column: Column, outcome: Outcome) -> str | None:
-    values, y = outcome.of(column), outcome.values
+    values, y, events = outcome.of(column), outcome.values, outcome.events
     filled = ~np.isnan(values)
-    # For an amount, such as a claim, the outcome that fills other columns in is "not zero".
-    events = (y != 0).astype(int) if outcome.is_number else outcome.classes
     if not filled.all() and marks_one_class(filled, events):
         return FILLED_LATER
     if outcome.is_number:
@@ -162,12 +119,6 @@ def restates_classes(values: np.ndarray, classes: np.ndarray) -> str | None:
     return COPY if len(table) == count and error == 0 else RESTATES
 
 
-def correlation(a: np.ndarray, b: np.ndarray) -> float:
-    a, b = a - a.mean(), b - b.mean()
-    scale = np.sqrt(a @ a) * np.sqrt(b @ b)
-    return float(a @ b / scale) if scale else 0.0
-
-
 def scales(values: np.ndarray) -> list[np.ndarray]:
     logs = [np.log(values + shift) for shift in [0, 1] if values.min() + shift > 0]
     return [values, *logs]
@@ -180,7 +131,7 @@ def restates_number(values: np.ndarray, y: np.ndarray, column: Column) -> str | 
     if column.is_ordered and abs(correlation(values, y)) > 0.2:
         if np.array_equal(values, y):
             return COPY
-        if np.array_equal(*(np.unique(side, return_inverse=True)[1] for side in [values, y])):
+        if np.array_equal(pd.factorize(values, sort=True)[0], pd.factorize(y, sort=True)[0]):
             return RESTATES
         distance = 1 - max(abs(correlation(a, b)) for a in scales(values) for b in scales(y))
         # In a slow series yesterday's value is as close, and is an honest predictor.

@@ -19,6 +19,9 @@ class TableFile:
 class Reader:
     """Runs the steps of `read_table` as they are chosen, and keeps their source."""
 
+    is_last = True
+    """Whether `table` reaches the end of the file."""
+
     def __init__(self, path: Path) -> None:
         self.path = path
         self.scope: dict[str, Any] = {"pd": pd, "path": path}

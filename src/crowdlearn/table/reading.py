@@ -41,7 +41,11 @@ def open_table(
     expected: Sequence[str] = (),
 ) -> TableFile:
     """Read a file. Columns that are `expected` help to find the header, and take those names."""
-    reader = Reader(Path(path))
+    return read_with(Reader(Path(path)), options, expected)
+
+
+def read_with(reader: Reader, options: ReadOptions, expected: Sequence[str]) -> TableFile:
+    path = reader.path
     if not reader.path.is_file():
         problem = "is not a regular file" if reader.path.exists() else "does not exist"
         raise InputError(f"{str(path)!r} {problem}. Give the path of a table, such as a CSV file.")
@@ -106,7 +110,7 @@ def head_lines(path: Path, encoding: str | None) -> list[str]:
     with get_handle(path, "r", encoding=encoding or "utf-8", compression="infer") as opened:
         lines = list(islice(opened.handle, 20))
         lines += opened.handle.readlines(HEAD_CHARACTERS)[:HEAD_ROWS]
-    if any("\0" in line for line in lines):
+    if lines and "\0" in lines[0]:
         raise UnicodeError
     if lines:
         lines[0] = lines[0].removeprefix("\ufeff")

@@ -1,5 +1,6 @@
 """Numbers and dates in new rows, which may be spelled otherwise than in training."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -32,12 +33,17 @@ class Respelled:
     notes: tuple[str, ...] = ()
 
 
-def respell_numbers(cells: pd.Series, facts: dict[str, Any], commas: bool | None) -> Respelled:
+def respell_numbers(
+    cells: pd.Series, facts: dict[str, Any], commas: Callable[[], bool | None]
+) -> Respelled:
     """`commas` says whether the new table as a whole has decimal commas, if that can be told."""
     trained = NumberSpelling(facts.get("decimal_commas", False), "units" in facts)
     numbers = plain_numbers(cells)
-    if numbers is not None and (cells.dtype != "str" or not (trained.decimal_comma or commas)):
-        return Respelled(cells, numbers)
+    if numbers is not None:
+        # Beside decimal commas, a plain 1.234 may be a thousand and more.
+        doubtful = cells.dtype == "str" and cells.str.contains(r"\.\d{3}$").any()
+        if not (doubtful and (trained.decimal_comma or commas())):
+            return Respelled(cells, numbers)
     counts, notes = filled_counts(cells), []
     distinct = counts.index.to_series()
     units, trained_units = units_of(distinct), [unit for unit in facts.get("units", []) if unit]
@@ -46,7 +52,7 @@ def respell_numbers(cells: pd.Series, facts: dict[str, Any], commas: bool | None
         fitting |= units.str.fullmatch(f"(?i){CURRENCY}|%")
     fitting &= distinct.str.fullmatch(AMOUNT) | as_number(distinct).notna()
 
-    clues = [has_decimal_commas(counts), commas, trained.decimal_comma if trained.units else None]
+    clues = [has_decimal_commas(counts), commas(), trained.decimal_comma if trained.units else None]
     comma = next((clue for clue in clues if clue is not None), trained.decimal_comma or None)
     readings = {"a thousands separator": False, "a decimal comma": True}
     options = {
@@ -127,5 +133,6 @@ def check_unread(
     # A column that had stray words in training may have them again, even in a lone row.
     allowed = (TOLERATED + 2 * in_training) * filled + 3 * bool(in_training)
     if unread.sum() > allowed:
-        raise InputError(f"{problem}. Mend them, or declare gaps with --missing.")
+        advice = "Write them like 2024-01-31" if like == "dates" else "Mend them"
+        raise InputError(f"{problem}. {advice}, or declare gaps with --missing.")
     return [f"{problem}, and count as gaps."]

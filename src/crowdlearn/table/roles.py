@@ -13,6 +13,7 @@ from crowdlearn.table.names import words_of
 from crowdlearn.table.spelling import (
     AMOUNT,
     BARE_AMOUNT,
+    FEW_LEVELS,
     FIGURE,
     MOSTLY,
     NumberSpelling,
@@ -21,8 +22,9 @@ from crowdlearn.table.spelling import (
     number_spelling,
     plain_numbers,
     share,
+    spelled_categories,
 )
-from crowdlearn.table.tidy import NUMBER, as_category, as_date, in_days
+from crowdlearn.table.tidy import NUMBER, as_date, in_days
 
 Role = Literal["number", "category", "text", "datetime", "id", "constant"]
 
@@ -30,7 +32,6 @@ ID_WORDS = {"id", "uuid", "guid", "key", "pid", "index", "idx", "row", "rowid", 
 ID_WORDS |= {"unnamed", "no", "nr", "serial", "number", "instant"}
 TIME_WORDS = {"year", "yr", "date", "time", "timestamp", "day", "week", "month", "period", "dt"}
 JUDGED_CELLS = 2000
-FEW_LEVELS = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,6 +66,8 @@ def read_column(name: str, cells: pd.Series, role: Role | None, commas: bool) ->
 
     `commas` says that other columns of the table have decimal commas.
     """
+    if role is None and cells.dtype == "category" and cells.cat.categories.dtype.kind in "iuf":
+        role = "category" if cells.nunique(dropna=False) > 1 else "constant"
     numbers = plain_numbers(cells) if role in {None, "number"} else None
     if numbers is not None and not (commas and cells.dtype == "str"):
         column = number_column(name, numbers, NumberSpelling(), role)
@@ -72,7 +75,7 @@ def read_column(name: str, cells: pd.Series, role: Role | None, commas: bool) ->
             return column
     codes, distinct = cells.astype("str").factorize(use_na_sentinel=False)
     check_cells(name, distinct)
-    levels = level_codes(distinct)
+    levels = spelled_levels(distinct)
     if role is None and len(distinct) <= FEW_LEVELS and not re.search(r"\d", distinct.str.cat()):
         role = "constant" if is_constant(levels) else "category"
     if role in {"category", "text", "id", "constant"}:
@@ -104,9 +107,9 @@ def read_column(name: str, cells: pd.Series, role: Role | None, commas: bool) ->
     return word_column(name, levels[codes], judged)
 
 
-def level_codes(distinct: pd.Index) -> np.ndarray:
+def spelled_levels(distinct: pd.Index) -> np.ndarray:
     """One code for the cells that `Tidy` spells alike, and NaN for gaps."""
-    codes, spelled = as_category(pd.Series(distinct)).factorize()
+    codes, spelled = spelled_categories(distinct).factorize()
     return np.where(spelled == "", np.nan, np.arange(len(spelled)))[codes]
 
 

@@ -8,8 +8,9 @@ import numpy as np
 import pandas as pd
 
 from crowdlearn.errors import InputError, listed, unknown
+from crowdlearn.table.association import outcomes, tells_something
 from crowdlearn.table.codes import find_codes
-from crowdlearn.table.leaks import find_leaks, outcomes, tells_something
+from crowdlearn.table.leaks import find_leaks
 from crowdlearn.table.limits import check_width
 from crowdlearn.table.missing import check_named_columns, missing_pairs, without_missing
 from crowdlearn.table.names import matches, resolve
@@ -175,7 +176,7 @@ def honest_counters(
     others = [column for column in free if column.role not in USELESS]
     if target is None or not counters:
         return []
-    outcome = outcomes(target)[0]
+    outcome = next(outcomes(target)).sample()
     if any(tells_something(column, outcome) for column in others):
         return []
     return [column.name for column in counters if not others or tells_something(column, outcome)]

@@ -3,6 +3,7 @@
 import re
 import warnings
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 import pandas as pd
@@ -10,9 +11,18 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pandas.tseries.api import guess_datetime_format
 
-from crowdlearn.table.tidy import GAP, NUMBER, as_date, as_number, with_decimal_point, without_units
+from crowdlearn.table.tidy import (
+    GAP,
+    NUMBER,
+    as_category,
+    as_date,
+    as_number,
+    with_decimal_point,
+    without_units,
+)
 
 MOSTLY = 0.9
+FEW_LEVELS = 10
 CURRENCY = "(?:[A-Z]{0,2}[$€£¥₹₩₽]|USD|EUR|GBP|CHF|INR|Rs\\.?|kr\\.?)"
 SPACE = "[ \xa0\u202f]"
 DIGITS = f"(?:\\d{{1,3}}(?:[.,'\u2019 \xa0\u202f]\\d{{2,3}})+(?:[.,]\\d+)?|\\d*[.,]\\d+|{NUMBER})"
@@ -66,6 +76,18 @@ def plain_numbers(cells: pd.Series) -> np.ndarray | None:
     except pa.ArrowInvalid:
         return None
     return numbers.to_numpy(zero_copy_only=False)
+
+
+def spelled_categories(distinct: pd.Index) -> pd.Series:
+    """As `Tidy` spells them. Wide tables repeat the same few levels in column after column."""
+    if len(distinct) > FEW_LEVELS:
+        return as_category(pd.Series(distinct))
+    return _spelled_few(tuple(distinct.fillna("")))
+
+
+@lru_cache(maxsize=256)
+def _spelled_few(cells: tuple[str, ...]) -> pd.Series:
+    return as_category(pd.Series(cells, dtype="str"))
 
 
 def filled_counts(cells: pd.Series) -> pd.Series:

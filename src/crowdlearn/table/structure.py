@@ -5,7 +5,7 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from crowdlearn.table.leaks import correlation
+from crowdlearn.table.association import correlation
 from crowdlearn.table.names import words_of
 from crowdlearn.table.roles import Column, is_named_as_time
 from crowdlearn.table.schema import Schema

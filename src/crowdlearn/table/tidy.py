@@ -4,6 +4,7 @@ The printer copies this into `pipeline.py`, so lines keep within 88 columns.
 """
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -17,25 +18,26 @@ THOUSANDS = "[,'\u2019 \xa0\u202f](\\d{3})|,(\\d\\d)"
 
 
 def as_number(cells: pd.Series) -> pd.Series:
-    text = cells.astype("str").str.strip().str.lower()
-    numbers = text.where(text.str.fullmatch(NUMBER)).astype("float64[pyarrow]")
-    return numbers.astype(float).mask(text == "true", 1).mask(text == "false", 0)
+    text = cells.astype("str").mask(cells.isin(["", "?", "NA", "NULL"]))
+    with suppress(ValueError):  # Plain numbers are read at once.
+        return text.astype("float64[pyarrow]").astype(float)
+    text = text.str.strip().str.lower().replace({"true": "1", "false": "0"})
+    return as_number(text.where(text.str.fullmatch(NUMBER)))
 
 
 def as_category(cells: pd.Series) -> pd.Series:
     """Spell 3, 3.0 and "03" alike, as files and JSON records disagree on them."""
-    text = cells.astype("str").str.strip().fillna("")
+    codes, distinct = cells.astype("str").fillna("").factorize()
+    text = pd.Series(distinct).str.strip().str.normalize("NFC")
     text = text.str.replace(r"^(-?)0*(\d+)(?:\.0*|(\.\d*?)0*)?$", r"\1\2\3", regex=True)
     text = text.mask(text.str.fullmatch("(?i)true|false"), text.str.lower())
-    return text.mask(text.str.fullmatch(GAP), "")
+    return text.mask(text.str.fullmatch(GAP), "").take(codes).set_axis(cells.index)
 
 
 def read_cells(raw: pd.DataFrame, names: Sequence[str], read: Any) -> dict[str, Any]:
-    """Read each distinct cell once, which is far quicker."""
-    cells = pd.concat([raw[name].astype("str") for name in names], ignore_index=True)
-    codes, distinct = cells.factorize(use_na_sentinel=False)
-    columns = map(read(pd.Series(distinct)).array.take, np.split(codes, len(names)))
-    return dict(zip(names, columns, strict=True))
+    """Read many columns as one, which is far quicker."""
+    cells = read(pd.concat([raw[n].astype("str") for n in names], ignore_index=True))
+    return {n: cells.array[i * len(raw) :][: len(raw)] for i, n in enumerate(names)}
 
 
 def with_decimal_point(cells: pd.Series) -> pd.Series:
@@ -57,6 +59,7 @@ def without_units(cells: pd.Series) -> pd.Series:
 def as_date(cells: pd.Series, spelling: str) -> pd.Series:
     """Dates as the training file spelled them, or else in ISO 8601."""
     text = cells.astype("str").str.strip().str.removesuffix(".0")
+    text = text.mask(text.isin(["now", "today"]))  # pandas would ask the clock.
     dates = pd.to_datetime(text, format=spelling, errors="coerce", utc=True)
     iso = pd.to_datetime(text, format="ISO8601", errors="coerce", utc=True)
     return dates.dt.as_unit("us").fillna(iso.dt.as_unit("us"))
@@ -101,7 +104,7 @@ class Tidy(TransformerMixin, BaseEstimator):
                 raw[name] = without_units(raw[name])
         if self.numbers:
             tidy = {name: raw[name] for name in self.numbers}
-            if spelled := [name for name in tidy if raw[name].dtype.kind not in "iuf"]:
+            if spelled := [name for name in tidy if tidy[name].dtype.kind not in "iuf"]:
                 tidy |= read_cells(raw, spelled, as_number)
             numbers = pd.DataFrame(tidy, dtype=float)
             tidy = dict(numbers.where(np.isfinite(numbers)).clip(-1e19, 1e19).items())
