@@ -30,8 +30,11 @@ def read_run(folder: Path) -> dict[str, Any] | None:
     return _read_run(folder)
 
 
-def check_writable(folder: Path, force: bool, inputs: Iterable[Path] = ()) -> None:
-    """Refuse now what would be refused after the search. Nothing is changed."""
+def check_writable(folder: Path, force: bool, inputs: Iterable[Path] = (), adopted: Iterable[Path] = ()) -> None:
+    """Refuse now what would be refused after the search. Nothing is changed.
+
+    `adopted` files may be replaced although they differ from what was written.
+    """
     name = repr(str(folder))
     try:
         existing = next(path for path in (folder, *folder.absolute().parents) if path.exists())
@@ -43,7 +46,7 @@ def check_writable(folder: Path, force: bool, inputs: Iterable[Path] = ()) -> No
         ) from None
     if contents - {JOURNAL, _STAGING} and not force:
         raise InputError(f"{name} is not empty. Choose another --out, or pass --force.")
-    written = _untouched(folder, read_run(folder))
+    written = _untouched(folder, read_run(folder)) | set(adopted)
     paths = [*(folder / name for name in NAMES), *folder.glob("candidates/[0-9][0-9]_*.py")]
     sources = {path.resolve() for path in inputs}
     for path in paths:

@@ -24,7 +24,7 @@ from crowdlearn.table.tidy import Tidy
 
 ENOUGH_VALIDATION_ROWS = 5000
 _BLENDS = {"multilabel": "BlendMultilabel", "regression": "BlendRegressor"}
-_SWITCHES = {"weight": "weighted", "group": "grouped", "order": "ordered"}
+_SWITCHES = {"weight": "weighted", "group": "steered", "order": "steered"}
 
 
 @dataclass(frozen=True)
@@ -75,7 +75,7 @@ def prepare(examples: Examples, settings: Settings) -> Prepared:
     blend = _blend(target, in_logs=metric is METRICS["rmsle"])
     encoder = build(blend.set(features=(), members=()))
     y = encoder.encode(target.values)
-    metric = _metric(settings.metric, target, getattr(encoder, "classes_", None))
+    metric = choose_metric(settings.metric, target, getattr(encoder, "classes_", None))
     X = examples.table[target.rows].drop(columns=list(target.names)).reset_index(drop=True)
     shape = _target_shape(target, y, metric)
     # In logs, the root mean squared error is the logarithmic one.
@@ -102,7 +102,7 @@ def _blend(target: Target, in_logs: bool) -> Call:
     return blend.set(in_logs=True)
 
 
-def _metric(choice: Any, target: Target, classes: Any) -> Metric:
+def choose_metric(choice: Any, target: Target, classes: Any) -> Metric:
     if choice is None:
         metric = default_metric(target.task)
     elif isinstance(choice, str) and choice in METRICS:
@@ -157,7 +157,7 @@ def _table_problem(base: Problem, schema: Schema, team: Extension | None) -> tup
     problem = replace(
         base,
         X=table,
-        folds=_enough(folds),
+        folds=enough_folds(folds),
         shape=shape,
         constants=constants,
         weights=levels.get("weight"),
@@ -194,14 +194,14 @@ def _sparse_problem(base: Problem, matrix: Any, settings: Settings) -> Problem:
     return replace(
         base,
         X=matrix,
-        folds=_enough(make_folds(base.y, groups, seed=base.seed)),
+        folds=enough_folds(make_folds(base.y, groups, seed=base.seed)),
         shape=replace(base.shape, sparse_width=width, sparse_filled=filled),
         weights=weights,
         groups=groups,
     )
 
 
-def _enough(folds: list[Fold]) -> list[Fold]:
+def enough_folds(folds: list[Fold]) -> list[Fold]:
     """On a large table, one or two folds already tell programs apart."""
     validated = np.cumsum([len(fold.valid) for fold in folds])
     return folds[: np.searchsorted(validated, 0.85 * ENOUGH_VALIDATION_ROWS) + 1]
@@ -214,5 +214,5 @@ def _with_suspected_split(prepared: Prepared, schema: Schema) -> Prepared:
     problem, (kind, name) = prepared.problem, suspicion
     values = schema.columns[name].values
     groups, order = (values, None) if kind == "group" else (problem.groups, values)
-    problem = replace(problem, other_folds=_enough(make_folds(problem.y, groups, order))[:3])
+    problem = replace(problem, other_folds=enough_folds(make_folds(problem.y, groups, order))[:3])
     return replace(prepared, problem=problem, suspected_split=suspicion)

@@ -67,6 +67,7 @@ def describe_run(
         "needed": list(
             dict.fromkeys([*(schema.needed if schema else ()), *(team.needed if team else ())])
         ),
+        "horizon": team.horizon if team else 0,
         "paths": list(team.paths) if team else [],
     }
     return run | {"trials": [_trial(trial, problem.metric) for trial in standings.trials]}

@@ -45,36 +45,37 @@ class Learner:
         return self.classifier if has_classes else self.regressor
 
 
-def _rounds(node: Call) -> float:
+def expected_trees(node: Call) -> float:
     """The trees that early stopping will probably let a booster grow."""
-    return min(node.get("n_estimators", 2000), 30 + 18 / node.get("learning_rate", 0.1))
+    steps = 16 if "Classifier" in node.path else 60  # Numbers reward far more trees than classes.
+    return min(node.get("n_estimators", 2000), 30 + steps / node.get("learning_rate", 0.1))
 
 
 def _lightgbm(size: Size, node: Call) -> float:
     leaves = min(node.get("num_leaves", 31), size.rows / node.get("min_child_samples", 20) + 1)
     share = node.get("colsample_bytree", 1.0)
-    histograms = 1.1e-9 * size.cells * (0.4 + 0.6 * share) * leaves**0.25
+    histograms = 1.8e-9 * size.cells * (0.4 + 0.6 * share) * leaves**0.25
     splits = 2.5e-7 * leaves * min(size.width, 8 * size.filled) * share
-    tree = 6e-5 + 2.5e-8 * size.rows + 2e-6 * leaves + histograms + splits
-    return 0.005 + 4e-8 * size.cells + _rounds(node) * size.outputs * tree
+    tree = 1.2e-4 + 5e-8 * size.rows + 3e-6 * leaves + histograms + splits
+    return 0.005 + 4e-8 * size.cells + expected_trees(node) * size.outputs * tree
 
 
 def _xgboost(size: Size, node: Call) -> float:
     leaves = 2 ** min(node.get("max_depth", 6), 7)
-    return _rounds(node) * 3e-4 + 1.2 * _lightgbm(size, node.set(num_leaves=leaves))
+    return expected_trees(node) * 3e-4 + 0.7 * _lightgbm(size, node.set(num_leaves=leaves))
 
 
 def _catboost(size: Size, node: Call) -> float:
     depth = node.get("depth", 6)
-    splits = 4e-7 * 2**depth * size.width
-    tree = 2e-4 + 4e-8 * size.rows + 3e-10 * size.rows * size.width * depth + splits
-    return 0.03 + 1.5 * _rounds(node) * size.outputs**0.8 * tree
+    splits = 3e-7 * 2**depth * size.width * node.get("rsm", 1)
+    tree = 2e-4 + 6e-8 * size.rows + 3e-10 * size.rows * size.width * depth + splits
+    return 0.03 + 1.8 * expected_trees(node) * size.outputs**0.8 * tree
 
 
 def _forest(size: Size, node: Call, effort: float = 1.0) -> float:
     share = node.get("max_features", "sqrt" if "Classifier" in node.path else 1.0)
     tried = size.width * share if isinstance(share, float) else size.width**0.5
-    return node.get("n_estimators", 100) * (4e-4 + effort * size.rows * (3e-7 + 6e-8 * tried))
+    return node.get("n_estimators", 100) * (7e-4 + effort * size.rows * (4e-7 + 9e-8 * tried))
 
 
 def _network(size: Size, node: Call) -> float:
@@ -82,11 +83,11 @@ def _network(size: Size, node: Call) -> float:
     weights = size.width * first + first * sum(later)
     batches = size.rows / node.get("batch_size", 200) + 1
     epoch = size.rows * (1e-10 * weights + 3e-9 * (first + sum(later)))
-    return node.get("max_iter", 200) * (epoch + batches * (1e-4 + 3e-9 * weights))
+    return 1.6 * node.get("max_iter", 200) * (epoch + batches * (1e-4 + 3e-9 * weights))
 
 
 def _kernel(size: Size, node: Call) -> float:
-    return 0.003 + size.rows**2 * (2e-8 + 5e-10 * size.filled)
+    return 0.003 + size.rows**2 * (1.5e-8 + 5e-10 * size.filled)
 
 
 _BOOSTER = {"learning_rate": (0.01, 0.02, 0.03, 0.05, 0.08, 0.12), "n_estimators": (3000,)}
@@ -109,6 +110,8 @@ LEARNERS = (
             "colsample_bytree": (0.2, 0.35, 0.5, 0.7, 1.0),
             "reg_lambda": (0.0, 1.0, 5.0, 20.0),
             "extra_trees": (False, True),
+            "max_bin": (31, 255, 1023),
+            "path_smooth": (0.0, 3.0, 30.0),
         },
         fixed={"n_jobs": 1, "verbose": -1, "force_col_wise": True},
         takes_gaps=True,
@@ -119,7 +122,12 @@ LEARNERS = (
         "catboost.CatBoostRegressor",
         _catboost,
         choices=_BOOSTER
-        | {"depth": (3, 4, 5, 6, 7, 8), "l2_leaf_reg": (1, 3, 10), "rsm": (0.2, 0.5, 1.0)},
+        | {
+            "depth": (3, 4, 5, 6, 7, 8),
+            "l2_leaf_reg": (1, 3, 10),
+            "rsm": (0.2, 0.5, 1.0),
+            "random_strength": (0.2, 1, 5),
+        },
         fixed={"thread_count": 1, "verbose": 0, "allow_writing_files": False},
         takes_gaps=True,
     ),
@@ -160,8 +168,8 @@ LEARNERS = (
         "logistic",
         "sklearn.linear_model.LogisticRegression",
         None,
-        lambda size, node: 0.01 + (1.5e-7 * size.cells + 2e-6 * size.width) * size.outputs**0.7,
-        choices={"C": (0.03, 0.1, 0.3, 1.0, 3.0, 10.0, 30.0), "max_iter": (200,)},
+        lambda size, node: 0.01 + (1e-7 * size.cells + 1e-6 * size.width) * size.outputs**0.7,
+        choices={"C": (0.03, 0.1, 0.3, 1.0, 3.0, 10.0, 30.0, 100.0), "solver": ("newton-cg",)},
         seeded=False,
     ),
     Learner(
@@ -169,7 +177,7 @@ LEARNERS = (
         None,
         "sklearn.linear_model.Ridge",
         lambda size, node: 0.003 + 1e-7 * size.cells,
-        choices={"alpha": (0.1, 0.3, 1.0, 3.0, 10.0, 30.0)},
+        choices={"alpha": (0.01, 0.1, 0.3, 1.0, 3.0, 10.0, 30.0, 300.0)},
         seeded=False,
         takes_targets=True,
     ),
@@ -178,8 +186,20 @@ LEARNERS = (
         "sklearn.svm.SVC",
         "sklearn.svm.SVR",
         _kernel,
-        choices={"C": (0.3, 1.0, 3.0, 10.0, 30.0)},
+        choices={
+            "C": (0.3, 1.0, 3.0, 10.0, 30.0),
+            "gamma": ("scale", 0.003, 0.01, 0.03, 0.1, 0.3, 1.0),
+        },
         seeded=False,
+    ),
+    Learner(
+        "kernel_ridge",
+        None,
+        "sklearn.kernel_ridge.KernelRidge",
+        lambda size, node: size.rows**2 * (1e-8 + 5e-10 * size.filled + 5e-12 * size.rows),
+        choices={"kernel": ("laplacian", "rbf"), "alpha": (0.003, 0.01, 0.03, 0.1, 0.3, 1.0)},
+        seeded=False,
+        takes_targets=True,
     ),
     Learner(
         "network",
@@ -197,7 +217,7 @@ LEARNERS = (
         "sklearn.neighbors.KNeighborsClassifier",
         "sklearn.neighbors.KNeighborsRegressor",
         lambda size, node: 0.005 + size.rows**2 * (1e-9 + 3e-11 * size.filled),
-        choices={"n_neighbors": (3, 8, 20, 50), "weights": ("uniform", "distance")},
+        choices={"n_neighbors": (3, 8, 20, 50), "weights": ("uniform", "distance"), "p": (1, 2)},
         takes_targets=True,
     ),
     Learner(

@@ -3,7 +3,7 @@
 import math
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from keyword import iskeyword
 from typing import Any
@@ -88,7 +88,7 @@ class Printer:
             case Sequence(steps=()):
                 return f"{self.symbol('sklearn.preprocessing.FunctionTransformer')}()"
             case Sequence():
-                return self._apply("sklearn.pipeline.make_pipeline", self._items(program.steps))
+                return self._apply("sklearn.pipeline.make_pipeline", self._items(_steps(program)))
             case Union():
                 return self._apply("sklearn.pipeline.make_union", self._items(program.branches))
             case Columns():
@@ -172,6 +172,13 @@ def build(program: Program, constants: Constants | None = None) -> Any:
     expression = printer.expression(program)
     definitions = [text for section in printer.sections() for text in section]
     return run_source("\n".join([*definitions, f"built = {expression}"]))["built"]
+
+
+def _steps(sequence: Sequence) -> Iterator[Program]:
+    """A pipeline inside a pipeline is opened up, unless it has a name of its own."""
+    for step in sequence.steps:
+        is_nested = isinstance(step, Sequence) and step.steps and not step.name
+        yield from _steps(step) if is_nested else [step]  # type: ignore[arg-type]
 
 
 def _checked(name: str) -> str:

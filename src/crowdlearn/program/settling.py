@@ -27,7 +27,7 @@ def ends_in_learner(program: Program) -> bool:
 def settle(program: Program, shape: Shape, seed: int, switches: frozenset[str]) -> Program:
     """Add seeds, threading and the wrappers that the task needs, and drop default values.
 
-    `switches` are turned on in each helper that has them: `weighted`, `grouped`, `ordered`.
+    `switches` are turned on in each helper that has them: `weighted`, `steered`.
     """
     program = map_calls(program, lambda node: _settle_call(node, seed, switches))
     features, learner = split_last(program)
@@ -50,7 +50,7 @@ def _settle_call(node: Call, seed: int, switches: frozenset[str]) -> Call:
     params = {name: value for name, value in node.params if name not in ("n_jobs", "verbose")}
     if entry:
         params |= entry.fixed
-    needs_seed = not entry or entry.seeded or "solver" in params
+    needs_seed = not entry or entry.seeded or params.get("solver") in ("liblinear", "sag", "saga")
     # XGBoost takes its seed among further keywords.
     if needs_seed and {"random_state", "kwargs"} & set(defaults):
         params["random_state"] = seed

@@ -11,8 +11,10 @@ CATEGORIES = Constant("CATEGORIES")
 CODES = Constant("CODES")
 """The numeric columns whose values may be codes, and so are worth encoding as categories too."""
 MANY_VALUED = Constant("MANY_VALUED")
-"""The categories and codes that have more than `FEW_VALUES` values."""
-FEW_VALUES = 8
+"""The categories and codes that have too many values for a tree to sort out by itself."""
+FEW_CATEGORIES = 12
+FEW_CODES = 32
+"""Higher, since codes such as hours and months come in a useful order."""
 
 
 @dataclass(frozen=True)
@@ -53,7 +55,8 @@ class Shape:
     @property
     def column_lists(self) -> dict[str, tuple[str, ...]]:
         """The names behind each constant that stands for a list of columns."""
-        many = [name for name, count in self.categories + self.codes if count > FEW_VALUES]
+        many = [name for name, count in self.categories if count > FEW_CATEGORIES]
+        many += [name for name, count in self.codes if count > FEW_CODES]
         return {
             CATEGORIES.name: tuple(name for name, _ in self.categories),
             CODES.name: tuple(name for name, _ in self.codes),

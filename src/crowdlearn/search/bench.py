@@ -76,7 +76,7 @@ class Bench:
             share = (start + allowance - time.time()) / (len(problem.folds) - place)
             validator.add(FoldData(fold, view.train, view.valid), time.time() + share)
             if place == 0:
-                trial.first_fold_loss = problem.smooth_loss(fold.valid, validator.predictions())
+                trial.first_fold_loss = validator.first_fold_loss()
                 if trial.first_fold_loss > cutoff and len(problem.folds) > 1:
                     return replace(trial, status="dropped", message="far behind after one fold")
         trial.predictions = validator.predictions()

@@ -9,11 +9,11 @@ from crowdlearn.search.problem import Problem
 from crowdlearn.search.trial import Trial
 from crowdlearn.table.metrics import METRICS
 from crowdlearn.table.splits import make_folds
+from crowdlearn.table.uncertainty import score_interval
 
 ROUNDS = 20
 """So that weights are multiples of 0.05."""
 SHARPNESS = (0.8, 0.9, 1.0, 1.1, 1.2, 1.35, 1.5)
-RESAMPLES = 30
 
 
 @dataclass(frozen=True)
@@ -43,6 +43,8 @@ class Estimate:
     """95%, for the chance in which rows were validated."""
     predictions: np.ndarray
     """Out of fold, by choices that were made without the row."""
+    decisions: np.ndarray
+    """The same, divided by the thresholds: what the score is of."""
 
 
 class Blender:
@@ -88,22 +90,9 @@ class Blender:
                 choice = self.choose(trials, part.train)
                 predictions[part.valid] = choice.predictions(part.valid)
                 decisions[part.valid] = choice.decisions(part.valid)
-        score = self.score(decisions)
-        margin = 1.96 * self._standard_error(decisions, groups)
-        low, high = score - margin, score + margin
-        if problem.metric.name in METRICS:
-            low = low if problem.metric.name == "r2" else max(low, 0.0)
-            high = min(high, 1.0) if problem.metric.higher_is_better else high
-        return Estimate(score, (low, high), predictions)
-
-    def _standard_error(self, decisions: np.ndarray, groups: np.ndarray) -> float:
-        generator, scores, count = np.random.default_rng(0), [], groups.max() + 1
-        for _ in range(RESAMPLES):
-            repeats = np.bincount(generator.integers(count, size=count), minlength=count)
-            places = np.repeat(self.everywhere, repeats[groups])
-            scores.append(self.score(decisions[places], places))
-        finite = [score for score in scores if np.isfinite(score)]
-        return float(np.std(finite, ddof=1)) if len(finite) > 1 else np.nan
+        y, weights = problem.y[rows], problem.weights_of(rows)
+        interval = score_interval(problem.metric, y, decisions, weights, groups)
+        return Estimate(self.score(decisions), interval, predictions, decisions)
 
     def _places(self, places: np.ndarray | None) -> np.ndarray:
         return self.everywhere if places is None else places

@@ -60,7 +60,7 @@ class Costs:
             case _:
                 flows = [self._flow(member, size, names) for _, member in program.members]
         width, filled = (sum(getattr(s, part) for _, s in flows) for part in ("width", "filled"))
-        return 0.004 + sum(s for s, _ in flows), replace(size, width=width, filled=filled)
+        return 0.02 + sum(s for s, _ in flows), replace(size, width=width, filled=filled)
 
     def _route(self, step: Program, columns: object, size: Size) -> _Flow:
         if isinstance(columns, str):
@@ -89,7 +89,7 @@ class Costs:
             most = node.get("max_categories", size.rows / 4)
             width = sum(min(self._levels.get(name, 2), most) for name in names)
             filled = size.filled if node.get("sparse_output", True) else width
-            return 0.001 * size.width + 2e-7 * size.cells, replace(size, width=width, filled=filled)
+            return 0.001 * size.width + 6e-7 * size.cells, replace(size, width=width, filled=filled)
         if kind == "TargetMeans":
             crosses = node.get("crosses", 1)
             keys = size.width**crosses / max(1, crosses * (crosses - 1) * 0.8)
@@ -101,7 +101,7 @@ class Costs:
         width = node.get("n_components", size.width * growth)
         width = width if isinstance(width, int | float) and width >= 1 else size.width
         filled = width if node.get("n_components") else size.filled * growth
-        effort = {"OrdinalEncoder": 2e-7, "QuantileTransformer": 1e-7}.get(kind, 1.5e-8)
+        effort = {"OrdinalEncoder": 7e-7, "QuantileTransformer": 1e-7}.get(kind, 1.5e-8)
         cube = 3e-10 * width**3 if kind == "Nystroem" else 0
         return 0.001 + effort * size.rows * filled + cube, replace(size, width=width, filled=filled)
 
@@ -111,5 +111,5 @@ def _vectorizer(node: Call, size: Size) -> _Flow:
     tokens = size.filled * (longest - shortest + 1)
     tokens /= 5.5 if node.get("analyzer", "word") == "word" else 1
     width = min(node.get("max_features", 10**6), 60 * (size.rows * tokens) ** 0.48)
-    effort = 7e-7 if node.get("analyzer", "word") == "word" else 2.5e-7
+    effort = 1.4e-6 if node.get("analyzer", "word") == "word" else 4e-7
     return size.rows * (4e-6 + effort * tokens), replace(size, width=width, filled=0.7 * tokens)

@@ -19,7 +19,7 @@ from crowdlearn.search.workers import Job, Pool
 
 LAG = 4
 """Under `--trials`, a proposal sees the results of all but this many before it."""
-MOST_IDLE_PROPOSALS = 200
+MOST_IDLE_PROPOSALS = 100
 """So many in a row that are known already, or cannot be run, end the search."""
 CHEAP = 0.3
 """Estimated seconds under which a trial is never dropped: one small fold says too little."""
@@ -69,6 +69,8 @@ class Evaluator:
             if self.clock.is_timed and self._tell_one(strategy):
                 continue
             if self._may_propose():
+                if self._pacer.is_time_to_refit() and self.refitter.start_next():
+                    continue
                 if (program := strategy.propose()) is not None:
                     self._start(program)
                     continue
@@ -108,7 +110,7 @@ class Evaluator:
             self._idle_proposals = 0
 
     def _submit(self, program: Program) -> None:
-        allowance = self._pacer.allowance(program)
+        allowance = self._pacer.allowance(program, self._jobs)
         if allowance is None and self.standings.choice is None and not self._jobs:
             allowance = 0.0  # Better late than no model.
         if self.allowed_libraries and libraries(program) - set(self.allowed_libraries):

@@ -27,7 +27,6 @@ class CrossValidator:
 
     def __init__(self, learner: Call, problem: Problem) -> None:
         self.learner, self.problem = learner, problem
-        self.method = "predict_proba" if problem.shape.has_classes else "predict"
         self.seconds: list[float] = []
         self._parts: list[np.ndarray] = []
 
@@ -37,13 +36,17 @@ class CrossValidator:
         params = {} if weights is None else {"sample_weight": weights}
         model = build(self.learner, self.problem.constants).fit(fold.train, y, **params)
         self.seconds.append(time.time() - start)
-        predictions = getattr(model, self.method)(fold.valid)
+        predict = model.predict_proba if self.problem.shape.has_classes else model.predict
+        predictions = predict(fold.valid)
         if isinstance(predictions, list):
             predictions = np.stack(predictions, axis=1)
         self._parts.append(np.asarray(predictions, dtype=float))
 
     def predictions(self) -> np.ndarray:
         return np.concatenate(self._parts)
+
+    def first_fold_loss(self) -> float:
+        return self.problem.smooth_loss(self.problem.folds[0].valid, self._parts[0])
 
     def final_learner(self) -> Call:
         return self.learner
@@ -60,7 +63,6 @@ class BoosterValidator(CrossValidator):
         self.booster = booster
         self.most_trees = booster.get("n_estimators", booster.get("iterations", MOST_TREES))
         self.folds: list[tuple[list[Any], list[Grown]]] = []
-        self._known: dict[tuple[int, int, int], np.ndarray] = {}
 
     def add(self, fold: FoldData, deadline: float) -> None:
         start, problem, rows = time.time(), self.problem, fold.rows
@@ -82,13 +84,19 @@ class BoosterValidator(CrossValidator):
 
     def predictions(self) -> np.ndarray:
         counts, parts = self._counts(), []
-        for place, (halves, _) in enumerate(self.folds):
-            first, *second = (self._half(place, half, counts[half]) for half in range(len(halves)))
+        for halves, grown in self.folds:
+            first, *second = (
+                np.stack([one.predict(X, trees) for one in grown], axis=1)
+                for X, trees in zip(halves, counts, strict=False)
+            )
             both = np.empty((sum(X.shape[0] for X in halves), *first.shape[1:]))
             both[0::2], both[1::2] = first, second[0] if second else 0
             parts.append(both)
         predictions = np.concatenate(parts)
         return predictions if self.problem.y.ndim == 2 else predictions[:, 0]
+
+    def first_fold_loss(self) -> float:
+        return float(np.mean([one.curve.mean(axis=1).min() for one in self.folds[0][1]]))
 
     def final_learner(self) -> Call:
         booster = self._with_trees(self._final_trees())
@@ -98,13 +106,6 @@ class BoosterValidator(CrossValidator):
 
     def seconds_per_fit(self) -> float:
         return super().seconds_per_fit() * self._final_trees()
-
-    def _half(self, place: int, half: int, trees: int) -> np.ndarray:
-        if (place, half, trees) not in self._known:
-            halves, grown = self.folds[place]
-            columns = [one.predict(halves[half], trees, self.method) for one in grown]
-            self._known[place, half, trees] = np.stack(columns, axis=1)
-        return self._known[place, half, trees]
 
     def _counts(self) -> tuple[int, int, int]:
         return best_counts([one for _, grown in self.folds for one in grown])

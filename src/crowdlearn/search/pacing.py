@@ -1,6 +1,7 @@
 """Whether a program is worth starting in the time that is left, and how long it may take."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from statistics import median
 
 from crowdlearn.program.catalogue import function_name
@@ -22,42 +23,42 @@ class Pacer:
 
     def learn(self, trial: Trial) -> None:
         ratio = trial.seconds / self._estimate(trial.program)
-        self._ratios[function_name(split_last(trial.program)[1])].append(ratio)
+        for family in _families(trial.program):
+            self._ratios[family].append(ratio)
         self._cached_views.add(split_last(trial.program)[0])
 
     def expected(self, program: Program) -> float:
-        everything = [ratio for ratios in self._ratios.values() for ratio in ratios]
-        own = self._ratios[function_name(split_last(program)[1])]
-        return self._estimate(program) * median(own or [1.0, *everything])
+        own, kin = (self._ratios[family] for family in _families(program))
+        return self._estimate(program) * median(own or kin or [1.0])
 
     def growth(self, program: Program) -> float:
         """The time of the final fit over that of one fold's."""
         rows = self.refitter.sample or self.costs.shape.rows
         return self.costs.fit(program, rows) / self.costs.fit(program, self.costs.fold_rows)
 
-    def allowance(self, program: Program) -> float | None:
-        """Seconds that still leave time for its final fit and the members'; None if too few."""
+    def allowance(self, program: Program, running: Iterable[Program]) -> float | None:
+        """Seconds that still leave time for its final fit and the others'; None if too few."""
         if not self.clock.is_timed:
             return float("inf")
-        choice, left, jobs = (
-            self.refitter.standings.choice,
-            self.clock.left,
-            self.refitter.pool.size,
-        )
-        own_fit = self.growth(program) / self.costs.folds
+        left, jobs = self.clock.left, self.refitter.pool.size
+        own_fit = self._fit_share(program)
+        coming = [self.expected(other) * self._fit_share(other) for other in running]
         available = min(
-            left - self.refitter.reserve(choice),
+            left - max([self.refitter.reserve(self.refitter.standings.choice), *coming]),
             left / (1 + own_fit),
-            (left - sum(self.refitter.outstanding(choice)) / jobs) / (1 + own_fit / jobs),
+            (left - (self.refitter.work() + sum(coming)) / jobs) / (1 + own_fit / jobs),
         )
         expected = self.expected(program)
         # A booster that is stopped short still gives a result.
-        needed = expected * (0.6 if is_booster(split_last(program)[1]) else 1.1)
-        return (
-            min(available, max(2 * expected, 0.15 * self.clock.limit))
-            if needed < available
-            else None
-        )
+        needed = expected * (0.5 if is_booster(split_last(program)[1]) else 1.1)
+        if needed > available:
+            return None
+        return min(0.9 * available, max(1.5 * expected, 0.12 * self.clock.limit))
+
+    def is_time_to_refit(self) -> bool:
+        """Whether a free worker had better fit a member than start a trial that may be cut off."""
+        slack = self.clock.left - self.refitter.reserve(self.refitter.standings.choice)
+        return self.clock.is_timed and slack < 0.1 * self.clock.limit
 
     def limit(self, program: Program) -> float:
         """Seconds after which a trial counts as hung."""
@@ -65,7 +66,16 @@ class Pacer:
             return max(3.0, 4 * self.expected(program), 0.3 * self.clock.limit)
         return max(300.0, 50 * self.costs.trial(program))
 
+    def _fit_share(self, program: Program) -> float:
+        return self.growth(program) / self.costs.folds
+
     def _estimate(self, program: Program) -> float:
         features, learner = self.costs.parts(program, self.costs.fold_rows)
         is_cached = split_last(program)[0] in self._cached_views
         return 0.01 + self.costs.folds * (learner + features * (not is_cached))
+
+
+def _families(program: Program) -> tuple[str, str]:
+    """Boosters err alike, by the trees that the table needs; other learners by the machine."""
+    learner = split_last(program)[1]
+    return function_name(learner), "boosters" if is_booster(learner) else "others"

@@ -26,20 +26,21 @@ class Refitter:
         """How many rows the members are fitted on, or 0 for all."""
         self._jobs: dict[int, Job] = {}
 
-    def outstanding(self, choice: Choice | None) -> list[float]:
-        """The seconds that each member's fit still needs, the longest first."""
-        members = [trial for _, trial in choice.members] if choice else []
-        waiting = [trial for trial in members if id(trial) not in self._jobs]
-        return sorted((MARGIN * trial.refit_cost + 0.03 for trial in waiting), reverse=True)
+    def work(self) -> float:
+        """The processor seconds that the present blend's fits still need."""
+        return sum(self._waiting(self.standings.choice)) + sum(self._running())
 
     def reserve(self, choice: Choice | None) -> float:
-        loads = [0.0] * self.pool.size
-        for seconds in self.outstanding(choice):
-            loads[loads.index(min(loads))] += seconds
-        return max(loads)
+        """The seconds from now until the fits that have not begun could be done."""
+        loads, end = [*self._running(), *[0.0] * self.pool.size][: self.pool.size], 0.0
+        for seconds in self._waiting(choice):
+            first_free = loads.index(min(loads))
+            loads[first_free] += seconds
+            end = max(end, loads[first_free])
+        return end
 
     def affordable(self, choice: Choice) -> bool:
-        return self.reserve(choice) <= self.clock.left + GRACE
+        return self.reserve(choice) <= max(0.0, self.clock.left + GRACE / 2)
 
     def start_next(self) -> bool:
         """Submit the longest fit that the present blend still lacks, if there is one."""
@@ -50,6 +51,9 @@ class Refitter:
 
     def finish(self, wait: Callable[[], None]) -> list[Fitted]:
         """Fit the members. Those that fail or are late leave the blend, which is chosen anew."""
+        for trial in self.standings.trials:
+            if id(trial) in self._jobs and not any(trial is member for member in self._members()):
+                self._abandon(trial)
         while not all(map(self._is_fitted, self._members())):
             if self.clock.left < -GRACE and self._jobs:
                 self._give_up(wait)
@@ -91,6 +95,20 @@ class Refitter:
         self._jobs[id(trial)] = self.pool.submit(Job(run_fit, (trial.settled, rows), limit))
         return self._jobs[id(trial)]
 
+    def _abandon(self, trial: Trial) -> None:
+        if self._jobs[id(trial)].status is None:
+            self.pool.cancel(self._jobs.pop(id(trial)))
+
+    def _waiting(self, choice: Choice | None) -> list[float]:
+        """The seconds of each member's fit that has not begun, the longest first."""
+        members = [trial for _, trial in choice.members] if choice else []
+        return sorted((_seconds(t) for t in members if id(t) not in self._jobs), reverse=True)
+
+    def _running(self) -> list[float]:
+        """The seconds that are left of each fit that has begun."""
+        jobs = [(trial, self._jobs.get(id(trial))) for trial in self.standings.trials]
+        return [max(0.0, _seconds(t) - job.age) for t, job in jobs if job and not job.status]
+
     def _members(self) -> Iterable[Trial]:
         return (
             [trial for _, trial in self.standings.choice.members] if self.standings.choice else []
@@ -101,3 +119,7 @@ class Refitter:
 
     def _has_failed(self, trial: Trial) -> bool:
         return id(trial) in self._jobs and self._jobs[id(trial)].status not in (None, "ok")
+
+
+def _seconds(trial: Trial) -> float:
+    return MARGIN * trial.refit_cost + 0.03

@@ -20,9 +20,11 @@ NOTES = {
     "tree_features": "Trees need no scaling, and take gaps as they are.",
     "crossed_features": "Combinations of categories say what no one of them does.",
     "spline_features": "Splines let a linear model bend.",
-    "scaled_features": "arcsinh tames the outliers that scaling leaves.",
+    "scaled_numbers": "arcsinh tames the outliers that scaling leaves.",
+    "scaled_features": "Single precision is twice as quick.",
+    "text_scores": "A linear model's verdict on the text, made out of fold.",
     "rank_features": "Ranks give every number the same bell shape.",
-    "character_features": "Runs of letters catch style, misspellings and parts of words.",
+    "letters": "Runs of letters catch style, misspellings and parts of words.",
 }
 WIDE = 150
 """Numeric columns past which a view does not multiply them."""
@@ -46,10 +48,6 @@ def _imputer(shape: Shape) -> Call:
     return call("sklearn.impute.SimpleImputer", strategy="median", add_indicator=shape.has_gaps)
 
 
-def _quantiles(shape: Shape, **params: Value) -> Call:
-    return _preprocessing("QuantileTransformer", n_quantiles=min(100, shape.rows // 2), **params)
-
-
 def _target_means(shape: Shape, **params: Value) -> Call:
     if shape.skewed:
         params["in_logs"] = True
@@ -60,8 +58,18 @@ def _tfidf(**params: Value) -> Call:
     return call("sklearn.feature_extraction.text.TfidfVectorizer", sublinear_tf=True, **params)
 
 
-_WORDS = _tfidf(ngram_range=(1, 2), token_pattern=r"\w+|[^\w\s]")
-_LETTERS = _tfidf(analyzer="char_wb", ngram_range=(2, 5), lowercase=False, min_df=2)
+_WORDS = replace(_tfidf(ngram_range=(1, 2), token_pattern=r"\w+|[^\w\s]"), name="words")
+_LETTERS = replace(_tfidf(analyzer="char_wb", ngram_range=(2, 4), lowercase=False), name="letters")
+
+
+def _common_words(shape: Shape) -> Call:
+    """Words seen only once are most of a large vocabulary, and slow a linear model for nothing."""
+    return _WORDS.set(min_df=2) if shape.rows > 3000 else _WORDS
+
+
+def _numbers(shape: Shape) -> Program:
+    steps = (_imputer(shape), _preprocessing("StandardScaler"), _function("numpy.arcsinh"))
+    return replace(chain(*steps), name="scaled_numbers")
 
 
 def _view(shape: Shape, name: str, routes: list[_Route], *after: Program) -> Program:
@@ -81,11 +89,12 @@ def _view(shape: Shape, name: str, routes: list[_Route], *after: Program) -> Pro
 
 def _text_scores(shape: Shape) -> list[_Route]:
     """What a linear model makes of each text, as a few columns that any learner can use."""
-    model = learner("ridge", False, alpha=2.0)
+    model = learner("ridge", False, alpha=1.5, tol=0.01)
     if shape.has_classes:
-        model = learner("naive_bayes", True, alpha=0.1)
+        model = learner("logistic", True, C=10.0, solver="newton-cg", tol=0.0003)
     stacked = call("crowdlearn.program.helpers.stacking.Stacked", estimator=model)
-    return [(chain(_WORDS, stacked), name) for name, _ in shape.texts]
+    scores = replace(chain(_common_words(shape), stacked), name="text_scores")
+    return [(scores, name) for name, _ in shape.texts]
 
 
 def _tree_routes(shape: Shape) -> list[_Route]:
@@ -110,41 +119,38 @@ def crossed(shape: Shape, crosses: int = 2) -> Program:
     return _view(shape, "crossed", [(PASSTHROUGH, NUMERIC), means, *_text_scores(shape)])
 
 
-def _dense(shape: Shape, name: str, scaler: Program) -> Program:
+def _dense(shape: Shape, name: str, numbers: Program) -> Program:
     standard = _preprocessing("StandardScaler")
     routes: list[_Route] = [
-        (chain(_imputer(shape), scaler), NUMERIC),
+        (numbers, NUMERIC),
         (_one_hot(max_categories=24, sparse_output=False), CATEGORIES),
         (chain(_target_means(shape), standard), MANY_VALUED),
         *((chain(step, standard), text) for step, text in _text_scores(shape)),
     ]
-    # Single precision halves the time that a network takes.
     return _view(shape, name, routes, *[_function("numpy.float32")] * (not shape.sparse_width))
 
 
 def scaled(shape: Shape) -> Program:
-    scaler = chain(_preprocessing("StandardScaler"), _function("numpy.arcsinh"))
-    return _dense(shape, "scaled", scaler)
+    return _dense(shape, "scaled", _numbers(shape))
 
 
 def ranks(shape: Shape) -> Program:
-    scaler = chain(
-        _quantiles(shape, output_distribution="normal"), _preprocessing("StandardScaler")
+    quantiles = _preprocessing(
+        "QuantileTransformer", n_quantiles=min(100, shape.rows // 2), output_distribution="normal"
     )
-    return _dense(shape, "rank", scaler)
-
-
-def _linear_routes(shape: Shape) -> list[_Route]:
-    numbers = chain(_preprocessing("StandardScaler"), _function("numpy.arcsinh"))
-    if len(shape.numbers) <= WIDE:
-        numbers = chain(numbers, _preprocessing("SplineTransformer", degree=2))
-    return [(chain(_imputer(shape), numbers), NUMERIC), (_one_hot(), CATEGORIES)]
+    return _dense(
+        shape, "rank", chain(_imputer(shape), quantiles, _preprocessing("StandardScaler"))
+    )
 
 
 def splines(shape: Shape) -> Program:
-    codes: _Route = (chain(call("sklearn.impute.SimpleImputer"), _one_hot()), CODES)
-    words: list[_Route] = [(_WORDS, name) for name, _ in shape.texts]
-    return _view(shape, "spline", [*_linear_routes(shape), codes, *words])
+    numbers = _numbers(shape)
+    if len(shape.numbers) <= WIDE:
+        numbers = chain(numbers, _preprocessing("SplineTransformer", degree=2))
+    codes = chain(call("sklearn.impute.SimpleImputer"), _one_hot())
+    routes: list[_Route] = [(numbers, NUMERIC), (_one_hot(), CATEGORIES), (codes, CODES)]
+    routes += [(_common_words(shape), name) for name, _ in shape.texts]
+    return _view(shape, "spline", routes)
 
 
 def words(shape: Shape) -> Program:
@@ -152,5 +158,4 @@ def words(shape: Shape) -> Program:
 
 
 def characters(shape: Shape) -> Program:
-    letters: list[_Route] = [(_LETTERS, name) for name, _ in shape.texts]
-    return _view(shape, "character", [*_linear_routes(shape), *letters])
+    return _view(shape, "character", [(_LETTERS, name) for name, _ in shape.texts])

@@ -43,6 +43,11 @@ class Job:
     seconds: float = 0.0
     started: float = field(default=0.0, repr=False)
 
+    @property
+    def age(self) -> float:
+        """Seconds since a worker took it up."""
+        return time.time() - self.started if self.started else 0.0
+
 
 class Worker:
     def __init__(self, fork: bool) -> None:
@@ -109,7 +114,7 @@ class Pool:
         for worker in list(self._workers):
             if worker.connection in readable:
                 self._receive(worker)
-            elif worker.job and time.time() - worker.job.started > worker.job.limit:
+            elif worker.job and worker.job.age > worker.job.limit:
                 self._bury(worker, "timeout", f"stopped after {worker.job.limit:.0f} s")
             elif worker.job and worker.memory() > self.memory:
                 self._bury(worker, "memory", f"stopped above {self.memory / 1e9:.1f} GB")
@@ -148,14 +153,14 @@ class Pool:
             return
         if job := worker.job:
             job.status, job.result, job.message = pickle.loads(reply)
-            job.seconds = time.time() - job.started
+            job.seconds = job.age
         worker.job, worker.ready = None, True
 
     def _bury(self, worker: Worker, status: Status, message: str) -> None:
         worker.kill()
         self._workers.remove(worker)
         if job := worker.job:
-            job.status, job.message, job.seconds = status, message, time.time() - job.started
+            job.status, job.message, job.seconds = status, message, job.age
 
 
 class _Spares:

@@ -6,7 +6,7 @@ from math import sqrt
 from crowdlearn.program.tree import Program
 from crowdlearn.search.grammar import load_grammar
 from crowdlearn.search.grammar.rules import Derivation
-from crowdlearn.search.opening import opening_list
+from crowdlearn.search.opening import Opening
 from crowdlearn.search.strategies._frontier import Frontier
 from crowdlearn.search.strategies.base import Context, Strategy
 from crowdlearn.search.trial import Trial
@@ -26,18 +26,23 @@ class Auto(Strategy):
         self._trials: list[Trial] = []
         self._frontier: Frontier | None = None
         self._derivations: dict[Program, Derivation] = {}
+        self._tuned: Opening | None = None
+        self._starters: deque[Program] = deque()
         if context.grammar == "default" and context.depth is None and not context.crowds:
             # A short run never gets past the opening, so it need not pay for the grammar.
-            opening = opening_list(context)
+            self._tuned = Opening(context)
         else:
             self._expand()
-            opening = list(self._derivations)
-        fitting = [program for program in opening if context.estimate(program) <= context.budget]
-        self._opening = deque(fitting or [min(opening, key=context.estimate)])
+            starters = list(self._derivations)
+            fitting = [p for p in starters if context.estimate(p) <= context.budget]
+            self._starters.extend(fitting or [min(starters, key=context.estimate)])
 
     def propose(self) -> Program | None:
-        if self._opening:
-            program = self._opening.popleft()
+        if self._tuned:
+            if (program := self._tuned.take()) is None:
+                return None
+        elif self._starters:
+            program = self._starters.popleft()
         elif self._trials and not self._has_stalled() and (best := self._expand().best()):
             program, self._derivations[program] = best
         else:
@@ -49,6 +54,9 @@ class Auto(Strategy):
 
     def tell(self, trial: Trial) -> None:
         self._trials.append(trial)
+        if self._tuned is not None:
+            self._tuned.tell(trial)
+            self.context = self._tuned.context
         if self._frontier:
             self._frontier.close(trial)
 

@@ -25,6 +25,8 @@ class Context:
     depth: int | None = None
     crowds: tuple[Path, ...] = ()
     """Folders of the user's own knowledge, to add to the shipped one."""
+    effort: float = 1.0
+    """The trees that boosters need on this table, over those that `estimate` expects."""
 
 
 class Strategy(ABC):
