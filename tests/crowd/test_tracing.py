@@ -23,8 +23,10 @@ from sklearn.metrics import f1_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import Imputer, LabelEncoder, MinMaxScaler, StandardScaler
 
+from helpers import tidied
+
 print(os.listdir("../input"))
-raw = pd.read_csv("../input/" + "Customers.csv")
+raw = tidied(pd.read_csv("../input/" + "Customers.csv"))
 figure, (left, middle, right) = plt.subplots(1, 3)
 raw.age.plot(ax=left)
 an_undefined_name
@@ -73,6 +75,7 @@ def traced(tmp_path_factory, customers, sandbox):
     folder = tmp_path_factory.mktemp("tracing")
     customers("churn", rows=1500).to_csv(folder / "customers.csv", index=False)
     (folder / "program.py").write_text(PROGRAM)
+    (folder / "helpers.py").write_text("def tidied(table): return table.drop(columns='joined')")
     script = prepare(folder / "program.py", DataFiles([folder]), "team")
     tracer = Tracer(sandbox, folder / "traces", folder / "scratch", seconds=90)
     return script, tracer.trace(script)

@@ -42,6 +42,7 @@ def learn(
     from crowdlearn.crowd import learning
 
     running = learning.Running(python or Path(sys.executable), trust, time, jobs)
+    say("Screening the programs.")
     learned = learning.learn(folders, out, data or [], running, _say_progress)
     if learned.outcomes:
         _show_outcomes(learned.outcomes)

@@ -23,6 +23,7 @@ class Script:
     path: Path
     source: str
     files: dict[str, Path]
+    """Its tables, and the modules beside it that it imports, by name."""
     credit: str
     """Where it comes from."""
 
@@ -64,7 +65,9 @@ def prepare(path: Path, tables: DataFiles, credit: str) -> Script:
             text for text in screened.strings if file_key(text).endswith(TABLE_SUFFIXES)
         )
         raise Unusable("has no table at hand", ", ".join(wanted[:3]))
-    return Script(path, screened.source, files, credit)
+    beside = (path.absolute().with_name(f"{module}.py") for module in screened.modules)
+    helpers = {file.name: file for file in beside if file.is_file() and not file.is_symlink()}
+    return Script(path, screened.source, files | helpers, credit)
 
 
 class Originals:

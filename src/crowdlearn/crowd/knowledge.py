@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any
 
 from crowdlearn.crowd.components import Component, Kind, estimator_class, is_plain, parameters_of
 from crowdlearn.crowd.predictor import Predictor
@@ -120,8 +120,8 @@ def _own(folder: Path) -> Knowledge:
         knowledge = parse(document, own=True)
         for component in knowledge.components.values():
             check(component.path, dict(component.params))
-        for kind in get_args(Kind):
-            knowledge.next_components(kind)
+        for model in [*knowledge.transform_models, *knowledge.learner_models]:
+            model.check(knowledge.components.keys())
     except MALFORMED as error:
         raise damaged(folder, error) from error
     return knowledge

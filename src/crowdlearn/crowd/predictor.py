@@ -1,7 +1,8 @@
 """A trained logistic model of the next component, as plain numbers."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass
+from math import isfinite
 
 import numpy as np
 
@@ -26,6 +27,15 @@ class Predictor:
     """By feature, then by component."""
     spans: dict[str, list[float]]
     """The least, mean and greatest value in training, for each feature of the summary."""
+
+    def check(self, components: Set[str]) -> None:
+        """Raise unless it holds finite numbers, for these components alone."""
+        parts = [self.intercepts, *self.weights.values()]
+        if not all(part.keys() <= self.intercepts.keys() <= components for part in parts):
+            raise ValueError("a model names an unknown component")
+        numbers = [*self.probabilities((), None).values(), *(n for p in parts for n in p.values())]
+        if not all(map(isfinite, numbers)):
+            raise ValueError("a model has a weight that is not finite")
 
     def probabilities(
         self, previous: Sequence[str], summary: Mapping[str, float] | None

@@ -1,7 +1,7 @@
 """Today's class and parameters for those that a traced program used."""
 
 from contextlib import suppress
-from functools import cache
+from functools import cache, lru_cache
 from inspect import signature
 from typing import Any
 
@@ -58,7 +58,7 @@ def current_params(path: str, params: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in plain.items() if _is_accepted(path, name, value)}
 
 
-@cache
+@lru_cache(maxsize=None, typed=True)
 def _is_accepted(path: str, name: str, value: Any) -> bool:
     estimator = estimator_class(path)
     if name not in parameters_of(estimator):

@@ -22,10 +22,14 @@ WORK = "/sandbox/work"
 SYSTEM = ["/usr", "/bin", "/lib", "/lib64", "/etc/ld.so.cache", "/etc/alternatives"]
 ISOLATION = ["--unshare-all", "--die-with-parent", "--new-session", "--cap-drop", "ALL"]
 WHERE_IS_PYTHON = """
-import json, os, sys
-homes = [sys.prefix, sys.base_prefix]
-parts = [os.path.join(home, part) for home in homes for part in ["bin", "lib", "pyvenv.cfg"]]
-print(json.dumps(parts + [os.path.join(home, "lib64") for home in homes]))
+import json, os, pathlib, site, sys
+links = [pathlib.Path(sys.executable)]
+while links[-1].is_symlink():
+    links.append(links[-1].parent / os.readlink(links[-1]))
+homes = [sys.prefix, sys.base_prefix, *(link.parent.parent for link in links)]
+names = ["bin", "lib", "lib64", "pyvenv.cfg"]
+parts = [os.path.abspath(os.path.join(home, name)) for home in homes for name in names]
+print(json.dumps([sys.executable, site.getuserbase(), [*parts, site.getusersitepackages()]]))
 """
 
 
@@ -40,8 +44,7 @@ class Sandbox:
     """Bubblewrap around `python`. Where that cannot be had, only trusted code is run."""
 
     def __init__(self, python: Path, trust: bool = False) -> None:
-        self.python = Path(shutil.which(python) or python).absolute()
-        self._installation = _installation(self.python)
+        self.python, self._user_base, self._installation = _locate(python)
         self.confines = self._works()
         if not self.confines and not trust:
             raise InputError(
@@ -58,11 +61,12 @@ class Sandbox:
         library: Path | None = None,
     ) -> Finished:
         """Run Python in an empty folder. It can read `inputs` and import from `library`."""
-        command = [str(self.python), "-B", *arguments]
+        command = [self.python, "-B", *arguments]
         with TemporaryDirectory(ignore_cleanup_errors=True) as folder:
             home = WORK if self.confines else folder
             environment = {"HOME": home, "TMPDIR": home, "PYTHONPATH": str(library or "")}
             environment |= {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "LANG": "C.UTF-8"}
+            environment["PYTHONUSERBASE"] = self._user_base
             if self.confines:
                 command = self._confined(command, [*inputs, *filter(None, [library])])
                 environment["PATH"] = "/usr/bin:/bin"
@@ -83,22 +87,28 @@ class Sandbox:
 
     def _works(self) -> bool:
         try:
-            trial = self._confined([str(self.python), "-c", ""], [])
+            trial = self._confined([self.python, "-c", ""], [])
             return subprocess.run(trial, capture_output=True, check=False).returncode == 0
         except OSError:
             return False
 
 
-def _installation(python: Path) -> list[str]:
-    """The folders that an interpreter needs, and no more: it may live in the home folder."""
+def _locate(python: Path) -> tuple[str, str, list[str]]:
+    """The interpreter, the base of `pip install --user`, and just the folders that it needs."""
     try:
-        command = [str(python), "-I", "-c", WHERE_IS_PYTHON]
-        folders = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
+        command = [
+            str(python.absolute() if python.is_file() else python),
+            "-I",
+            "-c",
+            WHERE_IS_PYTHON,
+        ]
+        answer = subprocess.run(command, capture_output=True, check=True, timeout=60).stdout
+        executable, user_base, folders = json.loads(answer)
     except (OSError, ValueError, subprocess.SubprocessError) as error:
         raise InputError(
             f"--python {str(python)!r} does not run. Name a Python interpreter, 3.7 or newer."
         ) from error
-    return [folder for folder in folders if not folder.startswith("/usr/")]
+    return executable, user_base, [folder for folder in folders if not folder.startswith("/usr/")]
 
 
 def _run(

@@ -7,6 +7,8 @@ import warnings
 from dataclasses import dataclass
 from pathlib import Path
 
+from crowdlearn.crowd.troubles import NETWORK
+
 MOST_BYTES = 50_000_000
 MOST_CHARACTERS = 200_000
 NETWORK_MODULES = {
@@ -21,6 +23,7 @@ SHELL_CALL = re.compile(
 )
 LISTING_CALL = re.compile(r"(os\.)?(listdir|walk|scandir)")
 LEARNING_CALL = re.compile(r"(.*\.)?(fit|train|cv|cross_val\w+)")
+BUNDLED_CALL = re.compile(r"(.*\.)?load_(boston|breast_cancer|diabetes|digits|iris|linnerud|wine)")
 LIBRARIES = {"sklearn", "xgboost", "lightgbm", "catboost"}
 
 
@@ -38,6 +41,7 @@ class Screened:
     """In one standard layout, without comments, shell lines and directory listings."""
     strings: frozenset[str]
     """Its string literals, among which are the names of its files and columns."""
+    modules: frozenset[str]
     uses_bundled_table: bool
 
 
@@ -58,10 +62,10 @@ def screen(path: Path) -> Screened:
         *filter(ADDRESS.match, strings),
     ]
     if reaches:
-        raise Unusable("reaches for the network", min(reaches))
+        raise Unusable(NETWORK, min(reaches))
     if not modules & LIBRARIES or not any(map(LEARNING_CALL.fullmatch, called)):
         raise Unusable("fits no learner")
-    return Screened(source, strings, "sklearn.datasets" in source or "import datasets" in source)
+    return Screened(source, strings, frozenset(modules), any(map(BUNDLED_CALL.fullmatch, called)))
 
 
 def _parse(path: Path) -> ast.Module:

@@ -9,10 +9,11 @@ from pathlib import Path
 from typing import Any
 
 from crowdlearn.crowd.corpus import Script
+from crowdlearn.crowd.knowledge import FORMAT, MALFORMED
 from crowdlearn.crowd.sandbox import Sandbox
+from crowdlearn.crowd.troubles import CRASHED, MISSING_MODULE, OUT_OF_TIME, trouble
 
 TRACER = "crowdlearn.crowd.tracer"
-FORMAT = 1
 
 
 class Tracer:
@@ -26,9 +27,9 @@ class Tracer:
     def trace(self, script: Script) -> dict[str, Any]:
         """The events of a run, its seconds, and whether and how it was cut off."""
         path = self.path(script)
-        with suppress(OSError, ValueError):
+        with suppress(OSError, *MALFORMED):
             trace = json.loads(path.read_text())
-            if not trace["timed_out"] or trace["seconds"] >= self.seconds:
+            if self._is_final(trace):
                 return trace
         trace = self._run(script)
         path.write_text(json.dumps(trace))
@@ -37,8 +38,15 @@ class Tracer:
     def path(self, script: Script) -> Path:
         """Named by all that a trace depends on, so that an edited program is run again."""
         files = [(str(f), f.stat().st_size, f.stat().st_mtime) for f in script.files.values()]
-        facts = json.dumps([FORMAT, script.source, sorted(files), str(self.sandbox.python)])
+        facts = json.dumps([FORMAT, script.source, sorted(files), self.sandbox.python])
         return self.folder / f"{hashlib.sha256(facts.encode()).hexdigest()[:20]}.json"
+
+    def _is_final(self, trace: dict[str, Any]) -> bool:
+        """Ctrl-C looks like a crash, a module may since be installed, and time may be longer."""
+        reason, _ = trouble(trace)
+        if reason == OUT_OF_TIME:
+            return trace["seconds"] >= self.seconds
+        return reason not in (CRASHED, MISSING_MODULE)
 
     def _run(self, script: Script) -> dict[str, Any]:
         files = {name: str(path) for name, path in script.files.items()}

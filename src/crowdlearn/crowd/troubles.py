@@ -3,10 +3,13 @@
 from typing import Any
 
 NETWORK = "reaches for the network"
+OUT_OF_TIME = "ran out of time"
+CRASHED = "crashed"
+MISSING_MODULE = "needs a module that is not installed"
 ESCAPES = {"network": NETWORK, "write": "tries to write outside its folder"}
 ERRORS = {
     "MemoryError": "ran out of memory",
-    "ModuleNotFoundError": "needs a module that is not installed",
+    "ModuleNotFoundError": MISSING_MODULE,
     "FileNotFoundError": "needs a file that is not at hand",
 }
 
@@ -19,9 +22,9 @@ def trouble(trace: dict[str, Any]) -> tuple[str, str]:
             if (event["event"], event.get("name")) == ("escape", kind):
                 return reason, str(event["message"])
     if trace["timed_out"]:
-        return "ran out of time", f"stopped after {trace['seconds']:.0f} s"
+        return OUT_OF_TIME, f"stopped after {trace['seconds']:.0f} s"
     if not events or events[-1]["event"] != "end":
-        return "crashed", trace["last_words"]
+        return CRASHED, trace["last_words"]
     for event in events:
         if event["event"] == "error":
             detail = f"{event['name']}: {event['message']}"

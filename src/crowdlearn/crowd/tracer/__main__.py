@@ -24,6 +24,7 @@ def main() -> None:
     recorder = Recorder(os.fdopen(os.dup(1), "w"))
     os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
     warnings.simplefilter("ignore")
+    sys.path += [str(Path(path).parent) for path in job["files"].values() if path.endswith(".py")]
     replaced = {"__import__": import_for_program, "print": STUB, "display": STUB}
     program = sys.modules["__main__"] = ModuleType("__main__")
     vars(program).update(

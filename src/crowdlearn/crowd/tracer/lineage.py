@@ -29,13 +29,14 @@ def library_of(value: Any) -> str:
 
 
 @lru_cache(maxsize=None)
-def _holds_data(kind: type) -> bool:
+def _holds_data(kind: Any) -> bool:
     is_container = kind.__name__ in {"ndarray", "matrix", "Bunch", "DMatrix", "Dataset", "Pool"}
     return is_container or str(kind.__module__).startswith(("pandas", "scipy.sparse"))
 
 
-def is_data(value: object) -> bool:
-    return _holds_data(type(value))
+def is_data(value: Any) -> bool:
+    kind: Any = type(value)
+    return _holds_data(kind)
 
 
 def columns_of(value: Any) -> set[Any]:

@@ -111,9 +111,10 @@ def _input(X: Any, key: Any) -> Any:
 
 def _changed(estimator: Any) -> dict[str, Any]:
     """The parameters that the program set, as it set them."""
+    bases: Any = type(estimator).__mro__[:-1]
     defaults = {
         name: parameter.default
-        for base in reversed(type(estimator).__mro__[:-1])
+        for base in reversed(bases)
         for name, parameter in signature(base.__init__).parameters.items()
     }
     params = _plain(estimator.get_params(deep=False))
