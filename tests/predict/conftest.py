@@ -59,7 +59,7 @@ def table(customers):
 
 @pytest.fixture(scope="session")
 def fit(tmp_path_factory):
-    """Fit a file as `crowdlearn fit` does, on workers that are started only once."""
+    """Fit a file as `crowdlearn fit` does, but with small programs and no real report."""
     from crowdlearn.model.fitting import fit_table, workers
     from crowdlearn.model.preparing import Examples
     from crowdlearn.model.settings import Settings
@@ -70,6 +70,7 @@ def fit(tmp_path_factory):
         file = open_table(path, reading, targets)
         with pytest.MonkeyPatch.context() as patch, workers(settings) as pool:
             patch.setattr("crowdlearn.model.fitting.SECONDS_PER_TRIAL", 0.05)
+            patch.setattr("crowdlearn.model.assembling.report", lambda *_: "<p>A report.")
             model = fit_table(
                 Examples(file.frame, targets, file.reader, reading), settings, pool, 0
             )

@@ -50,7 +50,7 @@ def test_the_id_comes_first_as_it_was_typed(run, fitted, table, save):
     new = table("binary", 3).assign(customer_id=["007", "-1", "=2+2"])
     done = run("predict", fitted("binary"), save(new), "--id", "Customer ID", "--missing", "-1")
     ids = [line.split(",")[0] for line in done.stdout.splitlines()]
-    assert ids == ["Customer ID", "007", "-1", "'=2+2"]
+    assert ids == ["customer_id", "007", "-1", "'=2+2"]
 
 
 def test_reordered_extra_and_respelled_columns_change_nothing(run, fitted, table, save):
@@ -202,3 +202,14 @@ class TestInChunks:
         whole = json.loads(run(*command).stdout)
         in_chunks()
         assert json.loads(run(*command).stdout)["score"] == pytest.approx(whole["score"])
+
+
+def test_a_lone_record_from_python_is_checked_like_any_batch(fitted, table):
+    model, (record,) = load(fitted("regression")), table("regression")[:1].to_dict("records")
+    respelled = pd.Timestamp(record["joined"]).strftime("%d %B %Y")
+    with pytest.warns(UserWarning, match="spelled otherwise"):
+        assert model.predict([record | {"joined": respelled}]) == model.predict([record])
+    with pytest.raises(ValueError, match="'old'"):
+        model.predict([record | {"age": "old"}])
+    with pytest.raises(ValueError, match="needs 'plan'"):
+        model.predict([{name: cell for name, cell in record.items() if name != "plan"}])

@@ -160,3 +160,20 @@ def test_so_does_one_fitted_on_a_sparse_matrix(run, save, out, tmp_path):
             run("predict", each, path, "--interval", 0.5).table["target"], model.predict(X)
         )
     assert json.loads(run("score", out, path, "--json").stdout)["rows"] == 120
+
+
+def test_a_spelling_that_the_program_cannot_read_alone_is_said(run, fitted, table, save, out):
+    path = save(table("regression", 60, seed=1), sep=";", decimal=",")
+    assert (
+        "spells 'spend' otherwise" in run("refit", fitted("regression"), path, "--out", out).stdout
+    )
+
+
+def test_on_the_rows_that_chose_the_program_it_claims_no_more_than_the_search(
+    run, copy, table, save, out
+):
+    folder = copy("regression")
+    worse = facts_of(folder) | {"score": 99.0, "interval": [90.0, 108.0]}
+    (folder / "run.json").write_text(json.dumps(worse))
+    run("refit", folder, save(table("regression")), "--out", out)
+    assert facts_of(out)["score"] == 99

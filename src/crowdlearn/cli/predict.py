@@ -45,13 +45,11 @@ def predict(
         )
     if out:
         _check_out(out, [table, like, history])
-    import pandas as pd
-
     from crowdlearn.model.new_table import NewTable
     from crowdlearn.model.predicting import Wanted, predictions, remember
     from crowdlearn.model.submission import submission
     from crowdlearn.table.reading import ReadOptions
-    from crowdlearn.table.writing import write_table
+    from crowdlearn.table.writing import write_pieces, write_table
 
     reading = ReadOptions(encoding, sheet, tuple(missing or ()))
     wanted, notes = Wanted(id, proba, interval, explain), list[str]()
@@ -65,7 +63,7 @@ def predict(
             result, notes = submission(model, new, like, wanted)
             write_table(result, out)
         else:
-            write_table(pd.concat([predictions(model, batch, wanted) for batch in new]), out)
+            write_pieces((predictions(model, batch, wanted) for batch in new), out)
     for note in [*new.notes.values(), *notes]:
         say(note)
     for shift in new.shifts.values():

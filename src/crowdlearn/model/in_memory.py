@@ -13,9 +13,10 @@ from sklearn.utils.validation import check_array, column_or_1d
 from crowdlearn.errors import InputError, listed
 from crowdlearn.model.preparing import Examples
 from crowdlearn.model.saved import Model
-from crowdlearn.table.drift import conform
+from crowdlearn.table.drift import FEWEST_ROWS, conform, with_trained_names
 from crowdlearn.table.reading import as_frame
 from crowdlearn.table.schema import ColumnChoices
+from crowdlearn.table.spelling import parsed
 
 
 def examples_of(
@@ -46,7 +47,8 @@ def examples_of(
             if getattr(choices, option):
                 raise InputError(f"Both `{option}` and `{name}` are given. Choose one.")
             name = _free(name, [*table, *extra])
-            extra[name], choices = np.asarray(values), replace(choices, **{option: name})
+            chosen: dict[str, Any] = {option: name}
+            extra[name], choices = np.asarray(values), replace(choices, **chosen)
     for name, column in extra.items():
         if column.shape != (len(table),):
             raise InputError(f"{name!r} has the shape {column.shape}, but X has {len(table)} rows.")
@@ -68,11 +70,24 @@ def rows_for(estimator: BaseEstimator, model: Model, X: Any) -> Any:
         if model.run["profile"]:
             rows = pd.DataFrame(rows.toarray()) if sparse.issparse(rows) else rows
             rows = rows.set_axis(list(model.run["columns"])[:expected], axis=1)
-    if model.run["profile"]:
-        rows, notes = conform(rows, model.run["profile"])
+    if model.run["profile"] and not _is_plain(rows, model.run):
+        rows, notes = conform(with_trained_names(rows, model.run["needed"]), model.run["profile"])
         for note in notes:
             warnings.warn(note, stacklevel=4)
     return rows
+
+
+def _is_plain(rows: pd.DataFrame, run: dict[str, Any]) -> bool:
+    """Whether `conform` would find nothing. This spares a lone row its milliseconds."""
+    if len(rows) >= FEWEST_ROWS or run["profile"]["missing"]:
+        return False
+    dtypes = dict(zip(rows.columns.tolist(), rows.dtypes, strict=True))
+    return set(run["needed"]) <= set(dtypes) and all(
+        parsed(rows[name].astype("str"), facts["dates"]).all()
+        if "dates" in facts
+        else "quantiles" not in facts or dtypes[name].kind in "iuf"
+        for name, facts in run["profile"]["columns"].items()
+    )
 
 
 def _has_names(X: Any) -> bool:

@@ -76,7 +76,10 @@ class NewTable:
         if self.own_reader:
             return iter([(read_with_own(self.own_reader, self.path, self.given), 1.0)])
         options = replace(remembered(self.run, self.given), missing=())
-        expected = [*self.run["needed"], *self.run["targets"], *self.others]
+        if options.encoding and not self.given.encoding:
+            note = f"Text is read as {options.encoding}, as in training. --encoding changes that."
+            self.notes["encoding"] = note
+        expected = [*self.run["columns"], *self.run["targets"], *self.others]
         rows = min(CHUNK_ROWS, CHUNK_CELLS // max(len(self.run["columns"]), 1))
         return open_chunks(self.path, options, expected, rows)
 

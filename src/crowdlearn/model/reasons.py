@@ -15,6 +15,7 @@ from scipy.special import logit
 
 from crowdlearn.errors import InputError
 from crowdlearn.model.saved import Model
+from crowdlearn.table.drift import with_trained_names
 from crowdlearn.table.respelling import respell_numbers
 
 BACKGROUND_ROWS = 200
@@ -42,7 +43,7 @@ def background(X: pd.DataFrame, names: list[str], y: np.ndarray) -> dict[str, An
 
 
 def reasons(model: Model, rows: Any, count: int, typed: pd.DataFrame | None = None) -> pd.DataFrame:
-    """The columns `reason_1` and so on. They quote the cells of `typed`, where it has them."""
+    """The columns `reason_1` and so on. They quote the cells of `typed`, if that is given."""
     if count < 1:
         raise InputError(f"The number of reasons is {count}, and must be 1 or more.")
     if not model.run["profile"]:
@@ -52,9 +53,7 @@ def reasons(model: Model, rows: Any, count: int, typed: pd.DataFrame | None = No
         )
     swaps = _swaps(model, rows)
     count = min(count, len(swaps))
-    shown = rows[list(swaps)].copy()
-    for name in swaps if typed is not None else ():
-        shown[name] = typed.get(name, rows[name])  # type: ignore[union-attr]
+    shown = (rows if typed is None else with_trained_names(typed, list(swaps)))[list(swaps)]
     variants = sum(len(cells) for cells, _ in swaps.values())
     step = max(1, _batch_rows(rows) // variants)
     texts: list[list[str]] = []
@@ -74,16 +73,17 @@ def _swaps(model: Model, rows: pd.DataFrame) -> Swaps:
     count = int(np.clip(SWAPS_PER_ROW // len(kept["names"]), 2, MOST_SWAPS))
     steps = ((np.arange(count) + 0.5) / count * len(kept["cells"])).astype(int)
     for name, sample in zip(kept["names"], kept["cells"].T, strict=True):
+        if name not in rows:  # An edited pipeline need not use every column that it was given.
+            continue
         cells, facts = pd.Series(sample).infer_objects(), model.run["profile"]["columns"].get(name)
         codes = cells.astype("str").factorize(use_na_sentinel=False)[0]
         keys = -np.bincount(codes)[codes]
         if facts and "quantiles" in facts:
             keys = respell_numbers(cells, facts | {"unread": 1}, lambda: None).values
             cells = pd.Series(keys) if rows[name].dtype.kind in "iuf" else cells
-        chosen = np.lexsort((codes, keys))[steps] if name in rows else steps[:0]
+        chosen = np.lexsort((codes, keys))[steps]
         _, firsts, counts = np.unique(codes[chosen], return_index=True, return_counts=True)
-        if len(chosen):
-            swaps[name] = cells.iloc[chosen[firsts]], counts / count
+        swaps[name] = cells.iloc[chosen[firsts]], counts / count
     return swaps
 
 
@@ -118,12 +118,12 @@ def _told(
 def _effects(model: Model, rows: pd.DataFrame, swaps: Swaps) -> np.ndarray:
     """By row, column and output: in the target's units, or in log odds."""
     pools, changes = {}, []
-    for column, (name, (cells, shares)) in enumerate(swaps.items()):
+    for place, (name, (cells, shares)) in enumerate(swaps.items()):
         pools[name] = pd.concat([rows[name], cells], ignore_index=True)
         codes = pools[name].astype("str").factorize(use_na_sentinel=False)[0]
         # Swapping a cell for its like changes nothing, so that is never predicted.
         row, swap = np.nonzero(codes[: len(rows), None] != codes[len(rows) :])
-        changes.append((row, np.full(len(row), column), len(rows) + swap, shares[swap]))
+        changes.append((row, np.full(len(row), place), len(rows) + swap, shares[swap]))
     row, column, swap, share = map(np.concatenate, zip(*changes, strict=True))
     variants = {name: rows[name].array.take(row) for name in rows if name not in pools}
     for place, (name, pool) in enumerate(pools.items()):

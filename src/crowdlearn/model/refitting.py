@@ -54,7 +54,7 @@ def refit(
     if not own:
         source = with_readers(source, {"read_table": file.reader, "split_target": target.source})
         printed = readers_in(source)
-    training = training_rows(X, target, pipeline, old)
+    training = training_rows(X, target, pipeline, old, given.missing)
     metric, metric_notes = metric_of(old | {"positive": target.positive}, training.classes)
     with running_program("fitting", ADVICE), warnings.catch_warnings():
         warnings.simplefilter("ignore", ConvergenceWarning)  # Stopping early is meant.
@@ -129,11 +129,11 @@ def _validated(
 def _discount_reuse(run: dict[str, Any], old: dict[str, Any]) -> None:
     """Folds cannot undo that the program was chosen on these very rows. The search's score does."""
     is_same = all(run[name] == old[name] for name in ("rows", "profile", "metric"))
-    if not is_same or run["edited"] or None in (run["score"], old["score"]):
+    if not is_same or None in (run["score"], old["score"]):
         return
-    if (run["score"] > old["score"]) == run["higher_is_better"]:
+    flattery = "The program was chosen on these same rows, which flatters a new validation"
+    if run["edited"]:
+        run["notes"].append(f"{flattery}. Confirm a small gain with `crowdlearn score`.")
+    elif (run["score"] > old["score"]) == run["higher_is_better"]:
         run |= {name: old[name] for name in ("score", "interval")}
-        run["notes"].append(
-            "The program was chosen on these same rows, which flatters a new validation, so the "
-            "original score stands."
-        )
+        run["notes"].append(f"{flattery}, so the original score stands.")

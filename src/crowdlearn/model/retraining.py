@@ -1,24 +1,27 @@
 """A new training table for a program that exists: its columns, its folds and its profile."""
 
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from crowdlearn.errors import listed
 from crowdlearn.model.new_table import as_trained
 from crowdlearn.model.preparing import enough_folds
 from crowdlearn.model.scoring import Scored
 from crowdlearn.model.steps import looks_back, tidy_step
 from crowdlearn.table.drift import column_facts, with_trained_names
-from crowdlearn.table.missing import without_missing
+from crowdlearn.table.missing import check_named_columns, missing_pairs, without_missing
 from crowdlearn.table.roles import Column, Role, read_column
 from crowdlearn.table.schema import ColumnChoices, check_steering
 from crowdlearn.table.splits import Fold, copies, joined, make_folds
 from crowdlearn.table.target import Target
 from crowdlearn.table.tidy import as_date, in_days
 
+CHECKED_ROWS = 1000
 _SPELLING = ("decimal_commas", "units", "unread")
 """Facts about how the program reads a column. They hold whatever the new table looks like."""
 
@@ -35,7 +38,7 @@ class Training:
     groups: np.ndarray | None
     facts: dict[str, Any]
     """For `run.json`."""
-    notes: list[str] = field(default_factory=list)
+    notes: list[str]
 
     @cached_property
     def validated(self) -> np.ndarray:
@@ -55,23 +58,23 @@ class Training:
 
 
 def training_rows(
-    cells: pd.DataFrame, target: Target, pipeline: Any, old: dict[str, Any]
+    cells: pd.DataFrame, target: Target, pipeline: Any, old: dict[str, Any], missing: Sequence[str]
 ) -> Training:
     """The program may have been edited, so it says which columns are used, and not `old`."""
-    tidy, notes = tidy_step(pipeline), []
+    tidy = tidy_step(pipeline)
     roles = _roles(tidy) if tidy else {}
     steering = dict(getattr(tidy, "index", ())) if tidy else old["steering"]
     needed = list(dict.fromkeys([*roles, *(old["needed"] if looks_back(pipeline) else ())]))
     cells = with_trained_names(cells, list(dict.fromkeys([*needed, *steering.values()])))
-    profile = old["profile"] and _still_holding(old["profile"], roles)
+    check_named_columns(gaps := missing_pairs(missing, list(cells)), list(cells))
+    profile = old["profile"] and _still_holding(old["profile"], roles, gaps)
     X, shifts = as_trained(
         cells, old | {"needed": needed, "profile": profile}, [*steering.values()]
     )
     if profile:
         columns = {name: _facts(X, name, roles[name], tidy, profile) for name in roles}
         profile = profile | {"columns": {name: columns[name] for name in X if name in columns}}
-    if profile and not tidy:
-        notes.append("The pipeline no longer opens with Tidy, so columns are not checked.")
+    notes = _notes(tidy, cells, X) if profile else []
     y, classes = _encoded(target)
     steers = _steering(without_missing(cells, profile["missing"]) if profile else cells, steering)
     groups = steers.get("group")
@@ -96,8 +99,10 @@ def _date_spellings(tidy: Any) -> dict[str, str]:
     return dict([*getattr(tidy, "dates", ()), *getattr(tidy, "times", ())])
 
 
-def _still_holding(profile: dict[str, Any], roles: dict[str, Role]) -> dict[str, Any]:
-    """The profile of those columns that the program reads as it did."""
+def _still_holding(
+    profile: dict[str, Any], roles: dict[str, Role], gaps: list[tuple[str, str]]
+) -> dict[str, Any]:
+    """The profile of those columns that the program reads as it did, with the new gaps."""
     columns = {
         name: facts
         for name, facts in profile["columns"].items()
@@ -105,7 +110,20 @@ def _still_holding(profile: dict[str, Any], roles: dict[str, Role]) -> dict[str,
         and ("quantiles" in facts, "dates" in facts)
         == (roles[name] == "number", roles[name] == "datetime")
     }
-    return profile | {"columns": columns}
+    missing = dict.fromkeys([*map(tuple, profile["missing"]), *gaps])
+    return profile | {"columns": columns, "missing": [list(pair) for pair in missing]}
+
+
+def _notes(tidy: Any, cells: pd.DataFrame, X: pd.DataFrame) -> list[str]:
+    if tidy is None:
+        return ["The pipeline no longer opens with Tidy, so columns are not checked."]
+    alone, conformed = (tidy.transform(rows[:CHECKED_ROWS]) for rows in (cells, X))
+    if respelled := [name for name in alone if not alone[name].equals(conformed[name])]:
+        return [
+            f"This table spells {listed(respelled)} otherwise than the first one did. crowdlearn "
+            "allows for that, but pipeline.py and model.pkl do not when they are used alone."
+        ]
+    return []
 
 
 def _facts(X: pd.DataFrame, name: str, role: Role, tidy: Any, old: dict[str, Any]) -> Any:

@@ -115,7 +115,7 @@ def summary_of(run: dict[str, Any]) -> dict[str, Any]:
 
 
 def compare(new: dict[str, Any], old: dict[str, Any]) -> str | None:
-    """ "better", "worse" or, within what chance explains, "similar". None if it cannot be told."""
+    """Is it "better", "worse" or, within chance, "similar"? None if that cannot be told."""
     figures = [new["score"], old["score"], *new["interval"], *old["interval"]]
     if new["metric"] != old["metric"] or None in figures or new["rows"] < FEWEST_ROWS:
         return None

@@ -38,7 +38,7 @@ def submission(
     table.others = [*table.others, *([key] if key else [])]
     proba, parts, id = not set(sources.values()) <= set(model.run["targets"]), [], wanted.id
     for batch in table:
-        id = id or (key if key in batch.typed else None)
+        id = id or (key if key and matches(key, batch.typed) else None)
         parts.append(predictions(model, batch, Wanted(id, proba)))
     predicted = pd.concat(parts, ignore_index=True)
     if id and key:
