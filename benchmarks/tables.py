@@ -85,6 +85,9 @@ class Table:
         if not self.has_classes:
             return float(root_mean_squared_error(truth, predicted[self.targets]))
         labels, codes = np.unique(truth.iloc[:, 0], return_inverse=True)
+        if labels.dtype == bool:  # One system says TRUE, as the file does, and another True.
+            predicted = predicted.rename(columns=str.lower)
+            labels = np.array(["false", "true"])
         probabilities = predicted[[f"p_{label}" for label in labels]].to_numpy()
         if self.task == "binary":
             return 1 - float(roc_auc_score(codes, probabilities[:, 1]))

@@ -58,7 +58,7 @@ def fit_table(
     """`started` is the time from which `settings.time` counts."""
     clock = Clock(float("inf") if settings.trials else settings.time, started)
     prepared = prepare(examples, settings)
-    clock.kept_back = 0.5 + 0.01 * settings.time + reserve_for_report(settings.time)
+    clock.kept_back = 0.7 + 0.01 * settings.time + reserve_for_report(settings.time)
     # Not from the clock, so that a resumed run proposes the same programs on the same folds.
     budget = 0.85 * settings.time * pool.size
     problem = within(prepared.problem, float("inf") if settings.trials else budget)

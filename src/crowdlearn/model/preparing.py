@@ -183,6 +183,7 @@ def _table_shape(shape: Shape, table: pd.DataFrame, schema: Schema) -> Shape:
         texts=tuple(
             (name, int(table[name].str.len().mean())) for name in schema.tidy.get("texts", ())
         ),
+        steered=bool({"group", "order"} & set(table.index.names)),
         has_gaps=bool(numbers.isna().any(axis=None)),
     )
 

@@ -45,9 +45,10 @@ class Learner:
         return self.classifier if has_classes else self.regressor
 
 
-def expected_trees(node: Call) -> float:
+def _rounds(size: Size, node: Call) -> float:
     """The trees that early stopping will probably let a booster grow."""
     steps = 16 if "Classifier" in node.path else 60  # Numbers reward far more trees than classes.
+    steps *= min(size.rows / 10_000, 1) ** 0.35
     return min(node.get("n_estimators", 2000), 30 + steps / node.get("learning_rate", 0.1))
 
 
@@ -57,19 +58,19 @@ def _lightgbm(size: Size, node: Call) -> float:
     histograms = 1.8e-9 * size.cells * (0.4 + 0.6 * share) * leaves**0.25
     splits = 2.5e-7 * leaves * min(size.width, 8 * size.filled) * share
     tree = 1.2e-4 + 5e-8 * size.rows + 3e-6 * leaves + histograms + splits
-    return 0.005 + 4e-8 * size.cells + expected_trees(node) * size.outputs * tree
+    return 0.005 + 4e-8 * size.cells + _rounds(size, node) * size.outputs * tree
 
 
 def _xgboost(size: Size, node: Call) -> float:
     leaves = 2 ** min(node.get("max_depth", 6), 7)
-    return expected_trees(node) * 3e-4 + 0.7 * _lightgbm(size, node.set(num_leaves=leaves))
+    return _rounds(size, node) * 3e-4 + 0.7 * _lightgbm(size, node.set(num_leaves=leaves))
 
 
 def _catboost(size: Size, node: Call) -> float:
     depth = node.get("depth", 6)
     splits = 3e-7 * 2**depth * size.width * node.get("rsm", 1)
     tree = 2e-4 + 6e-8 * size.rows + 3e-10 * size.rows * size.width * depth + splits
-    return 0.03 + 1.8 * expected_trees(node) * size.outputs**0.8 * tree
+    return 0.03 + 2.8 * _rounds(size, node) * size.outputs**0.8 * tree
 
 
 def _forest(size: Size, node: Call, effort: float = 1.0) -> float:
@@ -83,7 +84,8 @@ def _network(size: Size, node: Call) -> float:
     weights = size.width * first + first * sum(later)
     batches = size.rows / node.get("batch_size", 200) + 1
     epoch = size.rows * (1e-10 * weights + 3e-9 * (first + sum(later)))
-    return 1.6 * node.get("max_iter", 200) * (epoch + batches * (1e-4 + 3e-9 * weights))
+    epochs = min(node.get("max_iter", 200), 60)  # It is stopped early, as boosters are.
+    return 1.3 * epochs * (0.002 + epoch + batches * (1e-4 + 3e-9 * weights))
 
 
 def _kernel(size: Size, node: Call) -> float:
@@ -203,13 +205,14 @@ LEARNERS = (
     ),
     Learner(
         "network",
-        "sklearn.neural_network.MLPClassifier",
-        "sklearn.neural_network.MLPRegressor",
+        "crowdlearn.program.helpers.network.NetworkClassifier",
+        "crowdlearn.program.helpers.network.NetworkRegressor",
         _network,
         choices={
-            "hidden_layer_sizes": ((64,), (128, 64), (256, 128)),
-            "alpha": (0.001, 0.01, 0.1, 1.0, 3.0),
-            "max_iter": (10, 20, 40, 80, 160),
+            "hidden_layer_sizes": ((64,), (128, 128), (256, 256), (128, 128, 128)),
+            "alpha": (0.001, 0.01, 0.1, 1.0),
+            "learning_rate_init": (0.002, 0.005, 0.01),
+            "max_iter": (10, 20, 40, 80, 160, 320),
         },
     ),
     Learner(
@@ -247,10 +250,18 @@ def function_name(program: Program) -> str:
     nodes = calls(program)
     for node in reversed(nodes):
         if node.path in BY_PATH:
-            return BY_PATH[node.path].name
+            return _trait(node) + BY_PATH[node.path].name
     learners = [node.get("estimator", node.get("regressor", node)) for node in nodes]
     title = calls(learners[0])[-1].class_name if nodes else "Passthrough"
     return re.sub(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", "_", title).lower()
+
+
+def _trait(node: Call) -> str:
+    """What sets one LightGBM apart from the others in a blend."""
+    if node.get("extra_trees"):
+        return "randomised_"
+    leaves = node.get("num_leaves", 31)
+    return "shallow_" if leaves <= 8 else "deep_" if leaves >= 100 else ""
 
 
 def libraries(program: Program) -> set[str]:

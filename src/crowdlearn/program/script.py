@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 
 from ruff import find_ruff_bin
 
-from crowdlearn.program.inlining import names_in
+from crowdlearn.program.inlining import is_helper, names_in
 from crowdlearn.program.printer import Constants, Printer
 from crowdlearn.program.tree import Constant, Program, calls
 from crowdlearn.table import tidy
@@ -63,7 +63,7 @@ class Script:
     def _main(self, printer: Printer, program: Program) -> str:
         target = printer.expression(Constant("TARGET"))
         quiet = ""
-        if any(node.get("max_iter") for node in calls(program)):
+        if any(node.get("max_iter") and not is_helper(node.path) for node in calls(program)):
             warning = printer.symbol("sklearn.exceptions.ConvergenceWarning")
             quiet = f'warnings.simplefilter("ignore", {warning})  # Stopping early is meant.\n    '
         return _MAIN.format(

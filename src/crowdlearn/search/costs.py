@@ -78,11 +78,11 @@ class Costs:
         if node.path in BY_PATH:
             calibrated = 2.5 if kind == "SVC" else 1
             return calibrated * BY_PATH[node.path].seconds(size, node), size
+        if kind == "Stacked":
+            seconds = 3 * self._flow(node.get("estimator"), size, names)[0]
+            return seconds, replace(size, width=size.outputs, filled=size.outputs)
         if inner := [part for part in calls(node)[1:] if part.path in BY_PATH]:
-            seconds = self._call(inner[0], size, names)[0]
-            if kind == "Stacked":
-                return 5 * seconds, replace(size, width=size.outputs, filled=size.outputs)
-            return seconds, size
+            return self._call(inner[0], size, names)[0], size
         if kind.endswith("Vectorizer"):
             return _vectorizer(node, size)
         if kind == "OneHotEncoder":

@@ -21,7 +21,7 @@ LAG = 4
 """Under `--trials`, a proposal sees the results of all but this many before it."""
 MOST_IDLE_PROPOSALS = 100
 """So many in a row that are known already, or cannot be run, end the search."""
-CHEAP = 0.3
+CHEAP = 0.6
 """Estimated seconds under which a trial is never dropped: one small fold says too little."""
 
 
@@ -110,9 +110,8 @@ class Evaluator:
             self._idle_proposals = 0
 
     def _submit(self, program: Program) -> None:
-        allowance = self._pacer.allowance(program, self._jobs)
-        if allowance is None and self.standings.choice is None and not self._jobs:
-            allowance = 0.0  # Better late than no model.
+        is_vital = self.standings.choice is None and not self._jobs  # Better late than no model.
+        allowance = self._pacer.allowance(program, self._jobs, is_vital)
         if self.allowed_libraries and libraries(program) - set(self.allowed_libraries):
             self._results[program] = Trial(program, "skipped", message="not among --libraries")
         elif allowance is None:
@@ -161,7 +160,9 @@ class Evaluator:
                 continue
             trial = job.result or Trial(program, job.status, message=job.message)
             trial.seconds, trial.finished = job.seconds, self.clock.elapsed
-            trial.cost = job.seconds if self.clock.is_timed else self.costs.trial(program)
+            trial.cost = (
+                job.seconds if self.clock.is_timed else self.costs.trial(trial.settled or program)
+            )
             trial.refit_cost *= self._pacer.growth(program)
             if trial.predictions is not None:
                 self._pacer.learn(trial)

@@ -9,10 +9,21 @@ from sklearn.base import clone
 
 from crowdlearn.program.printer import build
 from crowdlearn.program.settling import PER_TARGET
-from crowdlearn.program.tree import Call
-from crowdlearn.search.boosting import MOST_TREES, Grown, best_counts, grow, is_booster
+from crowdlearn.program.tree import Call, Program, map_calls
+from crowdlearn.search.early_stopping import (
+    BOOSTERS,
+    NETWORKS,
+    Grown,
+    best_counts,
+    grow,
+    is_booster,
+    is_network,
+)
 from crowdlearn.search.problem import Problem
 from crowdlearn.table.splits import Fold
+
+MOST_ROUNDS = 2000
+"""For a program that names no count."""
 
 
 @dataclass(frozen=True)
@@ -46,7 +57,10 @@ class CrossValidator:
         return np.concatenate(self._parts)
 
     def first_fold_loss(self) -> float:
-        return self.problem.smooth_loss(self.problem.folds[0].valid, self._parts[0])
+        predictions = self._parts[0]
+        if self.problem.shape.has_classes:  # A few sure mistakes do no harm in a blend.
+            predictions = predictions.clip(min=0.02)
+        return self.problem.smooth_loss(self.problem.folds[0].valid, predictions)
 
     def final_learner(self) -> Call:
         return self.learner
@@ -55,22 +69,23 @@ class CrossValidator:
         return float(np.median(self.seconds))
 
 
-class BoosterValidator(CrossValidator):
-    """For a booster, alone or once for each target, whose tree count is yet to be found."""
+class StoppingValidator(CrossValidator):
+    """For a booster or a network, alone or once for each target: it finds how many rounds."""
 
-    def __init__(self, learner: Call, booster: Call, problem: Problem) -> None:
+    def __init__(self, learner: Call, single: Call, problem: Problem) -> None:
         super().__init__(learner, problem)
-        self.booster = booster
-        self.most_trees = booster.get("n_estimators", booster.get("iterations", MOST_TREES))
-        self.folds: list[tuple[list[Any], list[Grown]]] = []
+        self.single = single
+        core = single.get("regressor", single)
+        self.param = "n_estimators" if is_booster(single) else "max_iter"
+        self.most_rounds = core.get(self.param, core.get("iterations", MOST_ROUNDS))
+        self.folds: list[tuple[int, list[Grown]]] = []
 
     def add(self, fold: FoldData, deadline: float) -> None:
         start, problem, rows = time.time(), self.problem, fold.rows
         matrix = getattr(fold.valid, "iloc", fold.valid)
-        halves = [
-            (matrix[half::2], rows.valid[half::2]) for half in (0, min(1, len(rows.valid) - 1))
-        ]
-        template = build(self._with_trees(self.most_trees))
+        # A fold of one row is both of its halves.
+        halves = [(matrix[h::2], rows.valid[h::2]) for h in (0, min(1, len(rows.valid) - 1))]
+        template = build(self._with_rounds(self.single, self.most_rounds))
         targets, grown = problem.y.reshape(len(problem.y), -1).T, []
         for place, y in enumerate(targets):
             train = (fold.train, y[rows.train], problem.weights_of(rows.train))
@@ -78,20 +93,19 @@ class BoosterValidator(CrossValidator):
             until = start + (deadline - start) * (place + 1) / len(targets)
             grown.append(grow(clone(template), self._loss_kind(), train, valid, until))
         if stopped := [len(one.curve) for one in grown if one.ran_out]:
-            self.most_trees = min(stopped)
-        self.folds.append(([X for X, _ in halves][: len(rows.valid)], grown))
+            self.most_rounds = min(stopped)
+        self.folds.append((len(rows.valid), grown))
         self.seconds.append((time.time() - start) / np.mean([len(one.curve) for one in grown]))
 
     def predictions(self) -> np.ndarray:
         counts, parts = self._counts(), []
-        for halves, grown in self.folds:
-            first, *second = (
-                np.stack([one.predict(X, trees) for one in grown], axis=1)
-                for X, trees in zip(halves, counts, strict=False)
+        for size, grown in self.folds:
+            first, second = (
+                np.stack([one.predict(half, counts[half]) for one in grown], axis=1)
+                for half in (0, 1)
             )
-            both = np.empty((sum(X.shape[0] for X in halves), *first.shape[1:]))
-            both[0::2], both[1::2] = first, second[0] if second else 0
-            parts.append(both)
+            parts.append(np.empty((size, *first.shape[1:])))
+            parts[-1][0::2], parts[-1][1::2] = first, second[: size // 2]
         predictions = np.concatenate(parts)
         return predictions if self.problem.y.ndim == 2 else predictions[:, 0]
 
@@ -99,24 +113,27 @@ class BoosterValidator(CrossValidator):
         return float(np.mean([one.curve.mean(axis=1).min() for one in self.folds[0][1]]))
 
     def final_learner(self) -> Call:
-        booster = self._with_trees(self._final_trees())
-        if self.learner == self.booster:
-            return replace(booster, name=self.learner.name)
-        return self.learner.set(estimator=booster)
+        return self._with_rounds(self.learner, self._final_rounds())
 
     def seconds_per_fit(self) -> float:
-        return super().seconds_per_fit() * self._final_trees()
+        return super().seconds_per_fit() * self._final_rounds()
 
     def _counts(self) -> tuple[int, int, int]:
         return best_counts([one for _, grown in self.folds for one in grown])
 
-    def _final_trees(self) -> int:
+    def _final_rounds(self) -> int:
         """A few more trees than were best, since the final fit has more rows."""
-        return int(float(f"{1.1 * self._counts()[2]:.2g}"))
+        growth = 1.1 if is_booster(self.single) else 1.0
+        return int(float(f"{growth * self._counts()[2]:.2g}"))
 
-    def _with_trees(self, trees: int) -> Call:
-        params = tuple(pair for pair in self.booster.params if pair[0] != "iterations")
-        return replace(self.booster, params=params).set(n_estimators=trees)
+    def _with_rounds(self, learner: Call, rounds: int) -> Call:
+        def change(node: Call) -> Call:
+            if not node.path.startswith((*BOOSTERS, NETWORKS)):
+                return node
+            params = tuple(pair for pair in node.params if pair[0] != "iterations")
+            return replace(node, params=params).set(**{self.param: rounds})
+
+        return map_calls(learner, change)
 
     def _loss_kind(self) -> str:
         if self.problem.shape.has_classes:
@@ -125,7 +142,14 @@ class BoosterValidator(CrossValidator):
 
 
 def cross_validator(learner: Call, problem: Problem) -> CrossValidator:
-    inner = learner.get("estimator") if learner.path in PER_TARGET.values() else learner
-    if is_booster(inner):
-        return BoosterValidator(learner, inner, problem)
+    if single := stopped_early(learner):
+        return StoppingValidator(learner, single, problem)
     return CrossValidator(learner, problem)
+
+
+def stopped_early(learner: Program) -> Call | None:
+    """The learner for a single target, if it is one that can be stopped early."""
+    if isinstance(learner, Call) and learner.path in PER_TARGET.values():
+        learner = learner.get("estimator")
+    is_stoppable = is_booster(learner) or is_network(learner)
+    return learner if is_stoppable and isinstance(learner, Call) else None

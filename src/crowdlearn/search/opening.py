@@ -3,16 +3,16 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from crowdlearn.program.catalogue import expected_trees, learner
+from crowdlearn.program.catalogue import learner
 from crowdlearn.program.shape import MANY_VALUED, Shape
-from crowdlearn.program.tree import Call, Program, Ref, Value, call, calls, chain, split_last
+from crowdlearn.program.tree import Call, Program, Value, call, chain, split_last
 from crowdlearn.search import views
-from crowdlearn.search.boosting import is_booster
+from crowdlearn.search.early_stopping import is_booster
 from crowdlearn.search.strategies.base import Context
 from crowdlearn.search.trial import Trial
 
 LEARNING_RATES = (0.02, 0.03, 0.05, 0.08, 0.12, 0.18)
-EPOCHS = (120, 80, 40, 20, 10)
+EPOCHS = (320, 40, 20, 10)
 FOREST_SIZES = (300, 200, 100, 50)
 MOST_FOREST_LEAVES = 600_000
 """Keeps `model.pkl` under about 100 MB."""
@@ -40,7 +40,7 @@ def opening_list(context: Context) -> list[Program]:
 
 
 class Opening:
-    """Hands out the list. Its first booster is a probe, whose tree count scales the others."""
+    """Hands out the list. Its first booster is a probe, whose cost scales the others."""
 
     def __init__(self, context: Context) -> None:
         self.context = context
@@ -65,9 +65,10 @@ class Opening:
             return
         self._probe = None
         if trial.settled:
-            (found,) = (node for node in calls(trial.settled) if is_booster(node))
-            effort = found.get("n_estimators", 100) / expected_trees(calls(trial.program)[-1])
-            self.context = replace(self.context, effort=min(max(effort, 0.25), 3.0))
+            view = self.context.estimate(chain(split_last(trial.program)[0], _FREE))
+            spent = max(trial.cost - view, trial.cost / 2)
+            effort = spent / (self.context.estimate(trial.program) - view)
+            self.context = replace(self.context, effort=min(max(effort, 0.1), 3.0))
             self._waiting = [p for p in opening_list(self.context) if p not in self._given]
 
 
@@ -87,8 +88,10 @@ class _Programs:
         has_prose = sum(length for _, length in shape.texts) > PROSE
         if has_prose:
             yield from self.text_models()
-        yield self.probe(trees)
-        yield self.linear(views.splines(shape), 1.0)
+        first = [self.probe(trees), self.linear(views.splines(shape), 1.0)]
+        is_slow = self.context.estimate(first[0]) > 0.3 * self.context.budget
+        yield from reversed(first) if is_slow else first
+        yield from self.affordable(0.25, [self.network(views.scaled(shape), 0.14, penalty=40)])
         if self.is_mostly_categories():
             trees = views.crossed(shape)
         # A logarithmic link makes effects multiply, as they mostly do in prices and counts.
@@ -104,12 +107,11 @@ class _Programs:
         yield self.forest(trees if shape.texts else plain, 0.07)
         yield self.linear(views.splines(shape), 10.0 if shape.texts else 0.2)
         yield from self.affordable(0.07, self.distance_models())
-        yield self.network(views.scaled(shape), 0.09)
         yield self.lightgbm(
             trees, 0.07, num_leaves=100, min_child_samples=3, colsample_bynode=0.3, **_BAGGING
         )
         yield self.xgboost(trees, 0.06)
-        yield self.network(views.ranks(shape), 0.09)
+        yield self.network(views.ranks(shape), 0.09, penalty=300)
         if shape.texts and not has_prose:
             yield self.linear(views.characters(shape), 3.0)
 
@@ -139,28 +141,41 @@ class _Programs:
 
     def probe(self, view: Program) -> Program:
         model = self.booster("lightgbm", colsample_bytree=0.5, min_child_samples=10)
-        return self.scaled(0.04, view, _at_rates(model, lowest=0.05))
+        return self.scaled(0.04, view, self.at_rates(model, lowest=0.05))
 
     def lightgbm(self, view: Program, share: float, **params: Value) -> Program:
         # Random or few splits need more trees, which a higher rate makes up for.
         is_slow = "extra_trees" in params or params.get("num_leaves") == 6
-        options = _at_rates(self.booster("lightgbm", **params), lowest=0.03 if is_slow else 0.02)
+        options = self.at_rates(self.booster("lightgbm", **params), lowest=0.03 if is_slow else 0.02)
         return self.scaled(share / self.context.effort / (1 + is_slow), view, options)
 
     def catboost(self, view: Program, share: float) -> Program:
-        options = _at_rates(self.booster("catboost", **_QUICK_CATBOOST), lowest=0.03)
-        return self.scaled(share / self.context.effort, view, options)
+        options = self.at_rates(self.booster("catboost", **_QUICK_CATBOOST), lowest=0.03)
+        # Its small, even trees need many rounds even where the probe needed few.
+        return self.scaled(
+            share / max(self.context.effort, self.context.effort**0.4), view, options
+        )
 
     def xgboost(self, view: Program, share: float) -> Program:
         model = self.booster("xgboost", colsample_bynode=0.4, subsample=0.8)
-        return self.scaled(share / self.context.effort, view, _at_rates(model, lowest=0.02))
+        return self.scaled(share / self.context.effort, view, self.at_rates(model, lowest=0.02))
 
     def booster(self, name: str, **params: Value) -> Call:
         if self.shape.metric == "mae" and name == "lightgbm":
             params["objective"] = "l1"
         if "min_child_samples" in params and self.shape.rows < 100:
             params["min_child_samples"] = 2
+        width = self.shape.sparse_width or len(self.shape.numbers)
+        if width > 400:  # Even a small share of so many columns holds good splits.
+            params.pop("colsample_bynode", None)
+            params["rsm" if name == "catboost" else "colsample_bytree"] = (
+                round(150 / width, 2) or 0.01
+            )
         return learner(name, self.shape.has_classes, n_estimators=3000, **params)
+
+    def at_rates(self, booster: Call, lowest: float) -> list[Call]:
+        highest = 0.08 if self.shape.rows < 3000 else 1  # On few rows, long steps overshoot.
+        return [booster.set(learning_rate=r) for r in LEARNING_RATES if lowest <= r <= highest]
 
     def forest(self, view: Program, share: float) -> Program:
         rows = self.shape.rows
@@ -181,17 +196,18 @@ class _Programs:
             on_scaled_target(learner("ridge", False, alpha=round(1 / freedom**0.5, 1)), self.shape),
         )
 
-    def network(self, view: Program, share: float) -> Program:
+    def network(self, view: Program, share: float, penalty: float) -> Program:
+        rows = self.shape.rows
         model = learner(
             "network",
             self.shape.has_classes,
-            hidden_layer_sizes=(128, 64),
-            alpha=float(f"{min(2, 1500 / self.shape.rows):.1g}"),
-            learning_rate_init=0.002,
+            hidden_layer_sizes=(128, 128),
+            alpha=float(f"{min(1, penalty / rows):.1g}"),
+            learning_rate_init=0.01 if rows > 2000 and len(self.shape.numbers) < 100 else 0.003,
         )
-        # Past about 300,000 examples seen, a network learns a table by heart.
-        epochs = [count for count in EPOCHS if count * self.shape.rows < 300_000] or [EPOCHS[-1]]
-        options = [on_scaled_target(model.set(max_iter=count), self.shape) for count in epochs]
+        if 100 < rows < 2000:
+            model = model.set(batch_size=64)
+        options = [on_scaled_target(model.set(max_iter=count), self.shape) for count in EPOCHS]
         return self.scaled(share, view, options)
 
     def scaled(self, share: float, view: Program, learners: list[Call]) -> Program:
@@ -206,20 +222,11 @@ class _Programs:
         return [p for p in programs if self.context.estimate(p) <= share * self.context.budget]
 
 
-def _at_rates(booster: Call, lowest: float) -> list[Call]:
-    return [booster.set(learning_rate=rate) for rate in LEARNING_RATES if rate >= lowest]
-
-
 def on_scaled_target(model: Call, shape: Shape, in_logs: bool | None = None) -> Call:
     """For learners that expect a target of about unit size. A skewed one goes into logs."""
     if shape.has_classes:
         return model
-    scaler: Program = call("sklearn.preprocessing.StandardScaler")
+    scaler = call("sklearn.preprocessing.StandardScaler")
     if shape.skewed if in_logs is None else in_logs:
-        logs = call(
-            "sklearn.preprocessing.FunctionTransformer",
-            func=Ref("numpy.log1p"),
-            inverse_func=Ref("numpy.expm1"),
-        )
-        scaler = replace(chain(logs, scaler), name="log_scale")
+        scaler = call("crowdlearn.program.helpers.log_scale.LogScale")
     return call("sklearn.compose.TransformedTargetRegressor", regressor=model, transformer=scaler)

@@ -6,10 +6,11 @@ from statistics import median
 
 from crowdlearn.program.catalogue import function_name
 from crowdlearn.program.tree import Program, split_last
-from crowdlearn.search.boosting import is_booster
 from crowdlearn.search.clock import Clock
 from crowdlearn.search.costs import Costs
-from crowdlearn.search.refitting import Refitter
+from crowdlearn.search.early_stopping import is_booster
+from crowdlearn.search.learners import stopped_early
+from crowdlearn.search.refitting import MARGIN, Refitter
 from crowdlearn.search.trial import Trial
 
 
@@ -19,6 +20,7 @@ class Pacer:
     def __init__(self, costs: Costs, refitter: Refitter, clock: Clock) -> None:
         self.costs, self.refitter, self.clock = costs, refitter, clock
         self._ratios: dict[str, list[float]] = defaultdict(list)
+        self._planned: dict[Program, float] = {}
         self._cached_views: set[Program] = set()
 
     def learn(self, trial: Trial) -> None:
@@ -36,24 +38,28 @@ class Pacer:
         rows = self.refitter.sample or self.costs.shape.rows
         return self.costs.fit(program, rows) / self.costs.fit(program, self.costs.fold_rows)
 
-    def allowance(self, program: Program, running: Iterable[Program]) -> float | None:
+    def allowance(
+        self, program: Program, running: Iterable[Program], is_vital: bool
+    ) -> float | None:
         """Seconds that still leave time for its final fit and the others'; None if too few."""
         if not self.clock.is_timed:
             return float("inf")
         left, jobs = self.clock.left, self.refitter.pool.size
         own_fit = self._fit_share(program)
-        coming = [self.expected(other) * self._fit_share(other) for other in running]
+        coming = [self._planned.get(other, 0.0) * self._fit_share(other) for other in running]
         available = min(
             left - max([self.refitter.reserve(self.refitter.standings.choice), *coming]),
             left / (1 + own_fit),
             (left - (self.refitter.work() + sum(coming)) / jobs) / (1 + own_fit / jobs),
         )
         expected = self.expected(program)
-        # A booster that is stopped short still gives a result.
-        needed = expected * (0.5 if is_booster(split_last(program)[1]) else 1.1)
-        if needed > available:
+        # A learner that is stopped short still gives a result.
+        needed = expected * (0.5 if stopped_early(split_last(program)[1]) else 1.1)
+        if needed > available and not is_vital:
             return None
-        return min(0.9 * available, max(1.5 * expected, 0.12 * self.clock.limit))
+        allowance = min(0.9 * available, max(1.3 * expected, 0.12 * self.clock.limit))
+        self._planned[program] = min(expected, allowance)
+        return allowance
 
     def is_time_to_refit(self) -> bool:
         """Whether a free worker had better fit a member than start a trial that may be cut off."""
@@ -67,7 +73,8 @@ class Pacer:
         return max(300.0, 50 * self.costs.trial(program))
 
     def _fit_share(self, program: Program) -> float:
-        return self.growth(program) / self.costs.folds
+        """The time to keep for a final fit, over the trial's. A booster gets more trees in it."""
+        return MARGIN**2 * self.growth(program) / self.costs.folds
 
     def _estimate(self, program: Program) -> float:
         features, learner = self.costs.parts(program, self.costs.fold_rows)

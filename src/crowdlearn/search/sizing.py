@@ -10,9 +10,11 @@ from crowdlearn.search.costs import Costs
 from crowdlearn.search.problem import Problem
 from crowdlearn.table.splits import Fold
 
-# The shares of the budget past which a quick booster's trial is cut down.
-SHARE_FOR_FOLDS, SHARE_FOR_ROWS = 0.06, 0.3
-FEWEST_VALIDATION_ROWS, MOST_VALIDATION_ROWS = 1800, 20_000
+FEWER_FOLDS = ((0.08, 2400), (0.5, 700))
+"""If a quick booster takes more than a share of the budget, so many validated rows must do."""
+SHARE_FOR_ROWS = 0.3
+"""If it takes more than this on one fold, the rows are sampled."""
+MOST_VALIDATION_ROWS = 10_000
 FEWEST_TRAINING_ROWS = 5000
 FINAL_GROWTH = 2.5
 """How many times the rows of a sampled fold the final fit gets."""
@@ -25,11 +27,12 @@ def costs_of(problem: Problem) -> Costs:
 def within(problem: Problem, budget: float) -> Problem:
     shape, costs, folds = problem.shape, costs_of(problem), problem.folds
     quick = chain(views.trees(shape), learner("lightgbm", shape.has_classes, learning_rate=0.1))
-    while (
-        len(folds) * costs.fit(quick, costs.fold_rows) > SHARE_FOR_FOLDS * budget
-        and sum(len(fold.valid) for fold in folds[:-1]) >= FEWEST_VALIDATION_ROWS
-    ):
-        folds = folds[:-1]
+    for share, fewest_rows in FEWER_FOLDS:
+        while (
+            len(folds) * costs.fit(quick, costs.fold_rows) > share * budget
+            and sum(len(fold.valid) for fold in folds[:-1]) >= fewest_rows
+        ):
+            folds = folds[:-1]
     rows = max(len(fold.train) for fold in folds)
     most = shape.rows
     while rows > FEWEST_TRAINING_ROWS and costs.fit(quick, rows) > SHARE_FOR_ROWS * budget:

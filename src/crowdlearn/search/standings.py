@@ -39,7 +39,7 @@ class Standings:
     @property
     def cutoff(self) -> float:
         """The loss on the first fold above which a trial will not even help the blend."""
-        best = min((trial.first_fold_loss for trial in self.ranked), default=np.inf)
+        best = min((trial.first_fold_loss for trial in self.ranked[:1]), default=np.inf)
         return min(2 * best, max(1.1 * best, (best + self._dummy) / 2))
 
     def add(self, trial: Trial, affordable: Callable[[Choice], bool]) -> None:

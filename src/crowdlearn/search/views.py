@@ -92,9 +92,11 @@ def _text_scores(shape: Shape) -> list[_Route]:
     model = learner("ridge", False, alpha=1.5, tol=0.01)
     if shape.has_classes:
         model = learner("logistic", True, C=10.0, solver="newton-cg", tol=0.0003)
-    stacked = call("crowdlearn.program.helpers.stacking.Stacked", estimator=model)
-    scores = replace(chain(_common_words(shape), stacked), name="text_scores")
-    return [(scores, name) for name, _ in shape.texts]
+    stacked, words = call("crowdlearn.program.helpers.stacking.Stacked"), _common_words(shape)
+    scores = chain(words, stacked.set(estimator=model))
+    if shape.steered:  # Slower, but the stacking then sees each row's group or time.
+        scores = stacked.set(estimator=chain(words, model))
+    return [(replace(scores, name="text_scores"), name) for name, _ in shape.texts]
 
 
 def _tree_routes(shape: Shape) -> list[_Route]:

@@ -38,8 +38,8 @@ class TargetMeans(TransformerMixin, BaseEstimator):
             order = np.argsort(steps, kind="stable")
         rows, self.totals_, columns = rows.iloc[order], [], []
         for key in self.keys(X.iloc[order]):
-            groups = rows.groupby(key)
-            earlier = groups.cumsum() - rows
+            groups = rows.set_axis(key).groupby(level=0)
+            earlier = groups.cumsum() - rows.to_numpy()
             if self.steered:
                 earlier = earlier.groupby([key, steps[order]]).transform("first")
             self.totals_.append(groups.sum())

@@ -26,7 +26,7 @@ class Context:
     crowds: tuple[Path, ...] = ()
     """Folders of the user's own knowledge, to add to the shipped one."""
     effort: float = 1.0
-    """The trees that boosters need on this table, over those that `estimate` expects."""
+    """What boosters cost on this table, over what `estimate` says."""
 
 
 class Strategy(ABC):

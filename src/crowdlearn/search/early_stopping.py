@@ -1,4 +1,4 @@
-"""Find a booster's tree count without flattering its score.
+"""Find the count of a booster's trees, or a network's epochs, without flattering its score.
 
 The validation rows are cut in two halves. Each is predicted with the count that suits the
 other, over all folds together, so no row has a say in the count that it is scored with.
@@ -13,12 +13,12 @@ from typing import Any
 import numpy as np
 
 from crowdlearn.program.tree import Call, Program
+from crowdlearn.table.metrics import METRICS
 
 BOOSTERS = ("lightgbm.LGBM", "xgboost.XGB", "catboost.CatBoost")
-MOST_TREES = 2000
-"""For a program that names no count."""
+NETWORKS = "crowdlearn.program.helpers.network."
 WORTHWHILE = 0.0005
-"""The share by which the loss must fall for more trees to count as better."""
+"""The share by which the loss must fall for more rounds to count as better."""
 
 # Each library's name for the smooth loss, and the parameter that takes it.
 _LOSSES = {
@@ -30,12 +30,18 @@ _KINDS = ("binary", "multiclass", "squared", "absolute")
 
 Rows = tuple[Any, np.ndarray, np.ndarray | None]
 """Features, target and weights."""
-Predictor = Callable[[Any, int], np.ndarray]
-"""Numbers or class probabilities for some rows, from the first so many trees."""
+Predictor = Callable[[int, int], np.ndarray]
+"""Numbers or class probabilities for the first or second half, after so many rounds."""
 
 
 def is_booster(program: Program) -> bool:
     return isinstance(program, Call) and program.path.startswith(BOOSTERS)
+
+
+def is_network(program: Program) -> bool:
+    """Bare, or on a transformed target."""
+    inner = program.get("regressor", program) if isinstance(program, Call) else None
+    return isinstance(inner, Call) and inner.path.startswith(NETWORKS)
 
 
 @dataclass
@@ -55,33 +61,35 @@ class Watch:
 
     @property
     def ran_out(self) -> bool:
-        return len(self.curve) >= 20 and time.time() > self.deadline
+        return len(self.curve) >= 5 and time.time() > self.deadline
 
 
 @dataclass
 class Grown:
-    """A booster that was fitted on one fold, with its loss on each half after each tree."""
+    """A learner that was fitted on one fold, with its loss on each half after each round."""
 
-    predict_with: Predictor
+    predictor: Predictor
     curve: np.ndarray
     ran_out: bool
 
-    def predict(self, X: Any, trees: int) -> np.ndarray:
-        return self.predict_with(X, min(trees, len(self.curve)))
+    def predict(self, half: int, rounds: int) -> np.ndarray:
+        return self.predictor(half, min(rounds, len(self.curve)))
 
 
 def grow(model: Any, kind: str, train: Rows, halves: list[Rows], deadline: float) -> Grown:
     """Fit until the loss of that `kind` stops falling, or until the deadline."""
     library = type(model).__module__.partition(".")[0]
+    if library not in _LOSSES:
+        watch = Watch(deadline, patience=5)
+        predictor = _network(model, kind, train, halves, watch)
+        return Grown(predictor, np.array(watch.curve), watch.ran_out)
     param, *names = _LOSSES[library]
     model.set_params(**{param: names[_KINDS.index(kind)]})
-    rate = model.get_params().get("learning_rate") or 0.1
-    watch = Watch(deadline, patience=round(10 + 1.5 / rate))
+    watch = Watch(deadline, round(10 + 1.5 / (model.get_params().get("learning_rate") or 0.1)))
     fit = {"lightgbm": _lightgbm, "xgboost": _xgboost, "catboost": _catboost}[library]
     predictor = fit(model, train, halves, watch)
-    curve = np.array(watch.curve)
     is_root = kind == "squared" and library != "lightgbm"
-    return Grown(predictor, curve**2 if is_root else curve, watch.ran_out)
+    return Grown(predictor, np.array(watch.curve) ** (1 + is_root), watch.ran_out)
 
 
 def best_counts(grown: list[Grown]) -> tuple[int, int, int]:
@@ -107,8 +115,8 @@ def _lightgbm(model: Any, train: Rows, halves: list[Rows], watch: Watch) -> Pred
         if watch.stop_after(*(result[2] for result in state.evaluation_result_list)) or is_last:
             raise _Enough
 
-    def predict(X: Any, trees: int) -> np.ndarray:
-        result = booster.predict(X, num_iteration=trees, num_threads=1)
+    def predict(half: int, trees: int) -> np.ndarray:
+        result = booster.predict(halves[half][0], num_iteration=trees, num_threads=1)
         is_binary = hasattr(model, "predict_proba") and result.ndim == 1
         return np.column_stack([1 - result, result]) if is_binary else result
 
@@ -140,7 +148,7 @@ def _xgboost(model: Any, train: Rows, halves: list[Rows], watch: Watch) -> Predi
         verbose=False,
     )
     predict = getattr(model, "predict_proba", model.predict)
-    return lambda X, trees: predict(X, iteration_range=(0, trees))
+    return lambda half, trees: predict(halves[half][0], iteration_range=(0, trees))
 
 
 def _catboost(model: Any, train: Rows, halves: list[Rows], watch: Watch) -> Predictor:
@@ -154,4 +162,27 @@ def _catboost(model: Any, train: Rows, halves: list[Rows], watch: Watch) -> Pred
     pools = [Pool(X, y, weight=weights, thread_count=1) for X, y, weights in [train, *halves]]
     model.fit(pools[0], eval_set=pools[1:], use_best_model=False, callbacks=[Callback()])
     predict = getattr(model, "predict_proba", model.predict)
-    return lambda X, trees: predict(X, ntree_end=trees, thread_count=1)
+    return lambda half, trees: predict(halves[half][0], ntree_end=trees, thread_count=1)
+
+
+def _network(model: Any, kind: str, train: Rows, halves: list[Rows], watch: Watch) -> Predictor:
+    (X, y, weights), network = train, getattr(model, "regressor", model)
+    scaler = getattr(model, "transformer", None)
+    y = scaler.fit(y[:, None]).transform(y[:, None])[:, 0] if scaler else y
+
+    def predict(X: Any) -> np.ndarray:
+        result = getattr(network, "predict_proba", network.predict)(X)
+        return scaler.inverse_transform(result[:, None])[:, 0] if scaler else result
+
+    def loss(predictions: np.ndarray, half: Rows) -> float:
+        if predictions.ndim == 2:
+            return METRICS["log_loss"].score(half[1], predictions, half[2])
+        errors = np.abs(predictions - half[1]) ** (2 if kind == "squared" else 1)
+        return float(np.average(errors, weights=half[2]))
+
+    history = []
+    for _ in network.epochs(X, y, sample_weight=weights):
+        history.append([predict(half[0]) for half in halves])
+        if watch.stop_after(*map(loss, history[-1], halves)):
+            break
+    return lambda half, epochs: history[epochs - 1][half]

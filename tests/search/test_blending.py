@@ -1,0 +1,61 @@
+import numpy as np
+import pytest
+
+from crowdlearn.program.shape import Shape
+from crowdlearn.program.tree import call
+from crowdlearn.search.blending import Blender
+from crowdlearn.search.early_stopping import Grown, best_counts
+from crowdlearn.search.problem import Problem
+from crowdlearn.search.trial import Trial
+from crowdlearn.table.metrics import METRICS
+from crowdlearn.table.splits import make_folds
+
+
+def setting(y, metric, guesses, max_members=6):
+    task = "binary" if y.dtype.kind == "i" else "regression"
+    metric = METRICS[metric].for_task(task, 1 if task == "binary" else None)
+    problem = Problem(None, y, make_folds(y), Shape(len(y), task), metric)
+    if task == "binary":
+        guesses = [np.column_stack([1 - p, p]) for p in guesses]
+    trials = [
+        Trial(call("some.Learner", number=number), "ok", predictions=guess[problem.validated])
+        for number, guess in enumerate(guesses)
+    ]
+    return Blender(problem, max_members), trials
+
+
+@pytest.mark.parametrize("max_members", [1, 3, 6])
+def test_independent_errors_are_averaged_away_by_few_members(max_members):
+    rng = np.random.default_rng(0)
+    y = rng.normal(size=2000)
+    blender, trials = setting(y, "rmse", y + rng.normal(size=(10, 2000)), max_members)
+    choice = blender.choose(trials)
+    assert len(choice.members) == max_members
+    assert sum(weight for weight, _ in choice.members) == pytest.approx(1)
+    assert blender.loss(choice) == pytest.approx(max_members**-0.5, rel=0.1)
+
+
+def test_the_threshold_follows_the_metric():
+    rng = np.random.default_rng(0)
+    p = rng.beta(1, 9, 20_000)
+    blender, trials = setting((rng.random(20_000) < p).astype(int), "balanced_accuracy", [p])
+    assert blender.choose(trials).thresholds[1] == pytest.approx(0.1, abs=0.03)
+
+
+def test_choosing_among_guesses_flatters_the_blend_but_not_the_estimate():
+    chosen, estimated, covered = [], [], []
+    for seed in range(12):
+        rng = np.random.default_rng(seed)
+        blender, trials = setting(np.arange(200) % 2, "roc_auc", rng.random((24, 200)))
+        estimate = blender.estimate(trials)
+        chosen.append(1 - blender.loss(blender.choose(trials)))
+        estimated.append(estimate.score)
+        covered.append(estimate.interval[0] < 0.5 < estimate.interval[1])
+    assert np.mean(chosen) > 0.58
+    assert np.mean(estimated) == pytest.approx(0.5, abs=0.03)
+    assert np.mean(covered) > 0.7
+
+
+def test_each_half_is_predicted_with_the_other_halfs_tree_count():
+    curve = np.column_stack([(np.arange(30) - 4) ** 2, (np.arange(30) - 20) ** 2])
+    assert best_counts([Grown(None, curve, False)]) == (21, 5, 13)
