@@ -48,7 +48,7 @@ def test_a_row_has_the_same_reasons_in_any_batch(sales, monkeypatch):
     model, new = load(sales), shops(12, 1)
     whole = model.explain(new, 99)
     assert list(whole) == [f"reason_{n}" for n in range(1, 5)]
-    monkeypatch.setattr("crowdlearn.model.reasons.BATCH_ROWS", 70)
+    monkeypatch.setattr("crowdlearn.model.effects.BATCH_ROWS", 70)
     pd.testing.assert_frame_equal(model.explain(new[::-1], 99)[::-1].reset_index(drop=True), whole)
 
 

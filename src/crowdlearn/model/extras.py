@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from crowdlearn.model.effects import background
 from crowdlearn.model.intervals import calibrate
 from crowdlearn.model.preparing import Prepared
-from crowdlearn.model.reasons import background
 from crowdlearn.model.saved import Model
 from crowdlearn.model.steps import tidy_step
 
