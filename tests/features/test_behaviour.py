@@ -47,7 +47,7 @@ def project(pristine):
         ("width", lambda width: 1 / (width * 0), "infinite"),
         ("town", None, "not only numbers"),
         ("built", None, "dates, not numbers"),
-        ("town", OneHotEncoder(), "unknown categories.*handle_unknown"),
+        ("town", OneHotEncoder(), "when 'town' has a gap.*handle_unknown"),
         ("town", pd.get_dummies, "output columns depend"),
         ("age", lambda age: age.dropna(), "one value, or one row"),
         ("width", SimpleImputer, r"Write SimpleImputer\(\)"),

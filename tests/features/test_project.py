@@ -26,8 +26,8 @@ def test_crowdlearn_is_never_installed_by_its_bare_name(pristine):
 
 def test_the_readmes_example_passes(checkout):
     example = (checkout.folder / "README.md").read_text().split("```")[1].removeprefix("python")
-    checkout.write("stream_1/first", "").write_text(example)
-    assert "accepted" in checkout.run("check")
+    (file := checkout.folder.with_name("First try.py")).write_text(example)
+    assert checkout.run("check", file).startswith("draft/first_try: accepted")
 
 
 def test_init_refuses_bad_input_and_writes_nothing(blank, pristine, houses):
@@ -114,3 +114,10 @@ def test_build_keeps_the_rows_of_another_table_and_overwrites_nothing(checkout, 
     for target, options in [(out, []), (new, ["--force"])]:
         with pytest.raises(InputError, match="Name another"):
             checkout.run("build", new, "--out", target, *options)
+
+
+def test_cells_quoted_by_an_error_stay_out_of_git(checkout):
+    file = checkout.write("stream_1/town", '"town", lambda town: town.add("-private").map(float)')
+    assert "-private" in checkout.run("accept", file, status=1)
+    history = checkout.git("log", "--patch")
+    assert "raises ValueError" in history and "-private" not in history

@@ -162,5 +162,5 @@ def test_suggestions_face_the_gate(blank, houses):
     assert len(written) == 4
     verdicts = {verdict.feature: verdict for verdict in blank.project.accept()}
     assert all(verdict.bid for verdict in verdicts.values())
-    assert any(verdict and "_times_" in label for label, verdict in verdicts.items())
+    assert any(verdicts[label] for label in verdicts if "_times_" in label), verdicts
     assert not all(verdicts.values())

@@ -1,15 +1,17 @@
 """`crowdlearn project`: features as pull requests."""
 
 import json
-import warnings
+import sys
 from collections.abc import Iterable
+from contextlib import redirect_stdout
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, Exit, Option, Typer
+from typer import Argument, Context, Exit, Option, Typer
 
-from crowdlearn.cli.common import Encoding, Force, Json, Missing, Sheet, printable, say, show
+from crowdlearn.cli.common import Encoding, Force, Json, Missing, Sheet, say, show
+from crowdlearn.cli.using import plain_warnings
 from crowdlearn.errors import InputError
 
 if TYPE_CHECKING:
@@ -24,6 +26,11 @@ Folder = Annotated[
 Proposal = Annotated[
     str | None, Argument(metavar="[FILE|BRANCH]", help="By default, the working tree.")
 ]
+
+
+@app.callback()
+def _before_any_command(context: Context) -> None:
+    context.with_resource(plain_warnings())
 
 
 @app.command()
@@ -70,12 +77,13 @@ def init(
     scaffold.check_is_free(folder)
     choices = ColumnChoices(tuple(drop or ()), tuple(keep or ()), group=group, order_by=order_by)
     options = ReadOptions(encoding, sheet, tuple(missing or ()))
-    config = scaffold.configure(folder, data, target, choices, options, task, crowdlearn_from)
+    config = scaffold.configure(folder, data, target, choices, options, task)
     config = replace(config, horizon=horizon, raw_columns=raw_columns, accepter=accepter)
-    scaffold.create(folder, data, config)
+    source = crowdlearn_from or scaffold.own_source()
+    scaffold.create(folder, data, config, source)
     for column, why in config.barred.items():
         say(f"No feature may read {column!r}, which is {why}.")
-    if "file://" in config.crowdlearn:
+    if "file://" in source:
         say("pyproject.toml installs crowdlearn from this machine. For CI, put a URL there.")
     say(f"Started a {config.task} project in {folder}. Its README.md shows a first feature.")
 
@@ -158,7 +166,9 @@ def build(
             raise InputError(f"--out {str(out)!r} is an input. Name another file.")
         if not force:
             raise InputError(f"{str(out)!r} exists. Name another --out, or pass --force.")
-    write_table(project.build(table), out)
+    with redirect_stdout(sys.stderr):  # A feature's stray print() must not land in the table.
+        matrix = project.build(table)
+    write_table(matrix, out)
 
 
 @app.command()
@@ -175,7 +185,6 @@ def suggest(
 def _open(folder: Path) -> "Project":
     from crowdlearn.features import Project
 
-    warnings.formatwarning = lambda message, *_, **__: printable(f"{message}\n")
     return Project(folder)
 
 

@@ -102,7 +102,8 @@ def _needed(features: list[Feature], target: str) -> list[str]:
 
 def _installed(package: str, version: str) -> State:
     # A wheel holds the project's files inside the package, and a checkout beside it.
-    homes = [Path(entry, package) for entry in sys.path if Path(entry, package).is_dir()]
+    homes = [Path(entry, package) for entry in sys.path]
+    homes = [home for home in homes if (home / "__init__.py").is_file()]
     folders = [folder for home in homes for folder in (home, home.parent)]
     folders = [folder for folder in folders if (folder / CONFIG).is_file()]
     if not folders:

@@ -26,6 +26,10 @@ def standardised(values: np.ndarray, most: float = 6) -> np.ndarray:
     return (centred / spread).clip(-most, most)
 
 
+def margins(booster: lightgbm.Booster, rows: np.ndarray) -> np.ndarray:
+    return np.asarray(booster.predict(rows, raw_score=True, num_threads=1)).reshape(len(rows), -1)
+
+
 @dataclass(frozen=True)
 class _Fit:
     """Two models' margins for the validated rows of one fold."""
@@ -80,7 +84,7 @@ class Baseline:
         )
         return _Fit(
             self._linear(matrix, y[fold.train]),
-            booster.predict(valid, raw_score=True, num_threads=1).reshape(len(valid), -1),
+            margins(booster, valid),
             booster.feature_importance("gain"),
             booster.num_trees() // self.loss.outputs,
         )
@@ -91,4 +95,8 @@ class Baseline:
             return RidgeCV(np.logspace(-1, 3, 9)).fit(train, y).predict(valid)[:, None]
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
             model = LogisticRegression(C=0.1).fit(train, y)
-        return model.decision_function(valid).reshape(len(valid), -1)
+        if self.loss.outputs == 1:
+            return model.decision_function(valid)[:, None]
+        chances = np.zeros((len(valid), self.loss.outputs))  # A class may be absent from `y`.
+        chances[:, model.classes_] = model.predict_proba(valid)
+        return np.log(chances + 1e-6)

@@ -19,7 +19,14 @@ MOST_COLUMNS = 1000
 
 
 class Fault(InputError):
-    """Something wrong with a feature. The message says what, and what to try."""
+    """Something wrong with a feature. The message says what, and what to try.
+
+    `quote` is another library's message. It may hold cells of the table, so it is never committed.
+    """
+
+    def __init__(self, reason: str, quote: str = "") -> None:
+        super().__init__(f"{reason} {quote}".strip())
+        self.reason, self.quote = reason, quote
 
 
 def as_list(items: Any) -> list[Any]:

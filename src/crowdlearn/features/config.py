@@ -22,8 +22,6 @@ class Config:
     task: str
     columns: dict[str, str]
     """The type in which features get each column; see `columns.type_of`."""
-    crowdlearn: str
-    """The requirement that installs crowdlearn."""
     group: str | None = None
     order_by: str | None = None
     horizon: int = 0

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, TransformerMixin
 
-from crowdlearn.errors import InputError, listed, unknown
+from crowdlearn.errors import InputError, unknown
 from crowdlearn.features.chain import Chain, Fault, Values, as_list
 from crowdlearn.features.past import LookBack
 
@@ -29,7 +29,7 @@ class Feature(TransformerMixin, BaseEstimator):
         The steps, in order. Without any, the input is used as it is.
     name, description, author, source : str, optional
         What it is called, what it means, who wrote it and where the idea came from.
-        In a project, the file `features/<author>/<name>.py` supplies the missing ones.
+        In a project, the path `features/<author>/<name>.py` sets the author and the name.
 
     Examples
     --------
@@ -125,8 +125,8 @@ class Feature(TransformerMixin, BaseEstimator):
             numbers = output.astype(float).to_numpy()
         except (TypeError, ValueError):
             raise Fault(
-                f"It gives {listed(output.iloc[0].tolist())} for the first row, and not only "
-                "numbers. End it with OneHotEncoder(handle_unknown='ignore') or TargetEncoder()."
+                "It gives text or other objects, not only numbers. "
+                "End it with OneHotEncoder(handle_unknown='ignore') or TargetEncoder()."
             ) from None
         return pd.DataFrame(numbers, index, self.get_feature_names_out())
 
@@ -161,7 +161,8 @@ def faults(where: str = "") -> Iterator[None]:
         line = f" at line {own[-1].lineno}" if own else ""
         said = str(error).partition("\n")[0].rstrip(".")
         advice = next((_ADVICE[sign] for sign in _ADVICE if sign in said), _ADVICE_OTHERWISE)
-        raise Fault(f"It raises {type(error).__name__}{line}{where}: {said}. {advice}") from error
+        reason = f"It raises {type(error).__name__}{line}{where}. {advice}"
+        raise Fault(reason, f"The error reads: {said}." if said else "") from error
 
 
 @contextmanager

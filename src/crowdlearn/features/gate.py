@@ -9,7 +9,7 @@ from crowdlearn.features.accepters import Accepter, Evidence
 from crowdlearn.features.baseline import standardised
 from crowdlearn.features.chain import Fault
 from crowdlearn.features.feature import BrokenFeature, Feature
-from crowdlearn.features.ledger import Ledger, Verdict
+from crowdlearn.features.ledger import Ledger, Outcome, Verdict
 from crowdlearn.features.sample import Sample
 
 LOOSEST_BID = Ledger().next_bid
@@ -59,7 +59,7 @@ class Gate:
                 f"It lowers the loss by {found.gain:.1%}, but the accepted version by "
                 f"{former:.1%}. Improve on that, or submit it under another name."
             )
-        outcome = "rejected" if not passes else "accepted" if old is None else "revised"
+        outcome: Outcome = "rejected" if not passes else "accepted" if old is None else "revised"
         return Verdict(label, outcome, reason, "", found.p_value, found.gain, bid)
 
     def record(self, verdict: Verdict, feature: Feature | None = None) -> None:

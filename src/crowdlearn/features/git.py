@@ -81,8 +81,9 @@ class Git:
         paths = list(paths)
         self.run("add", "--all", "--", *paths)
         if self.paths("diff", "--cached", "--name-only", "--", *paths):
+            text = message.encode(errors="replace")
             credit = [f"--author={author}"] if author else []
-            self.run("commit", *credit, "-m", message, "--", *paths, **self._identity())
+            self.run("commit", *credit, "--file=-", "--", *paths, stdin=text, **self._identity())
 
     def mark_merged(self, commit: str) -> None:
         """Give the latest commit a second parent, so that its branch counts as merged."""

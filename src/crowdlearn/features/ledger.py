@@ -9,6 +9,7 @@ from crowdlearn.errors import InputError
 LEDGER = "ledger.jsonl"
 FIRST_WEALTH = 0.5
 PAYOUT = 0.5
+Outcome = Literal["accepted", "revised", "rejected", "pruned"]
 
 
 @dataclass(frozen=True)
@@ -16,19 +17,21 @@ class Verdict:
     """What became of one version of one feature. It is true unless that was rejection."""
 
     feature: str
-    outcome: Literal["accepted", "revised", "rejected", "pruned"]
+    outcome: Outcome
     reason: str
     digest: str = ""
     p_value: float | None = None
     gain: float | None = None
     bid: float | None = None
     """The threshold that its p-value had to meet, if it came as far as that test."""
+    quote: str = ""
+    """Shown but not stored; see `Fault`."""
 
     def __bool__(self) -> bool:
         return self.outcome != "rejected"
 
     def __str__(self) -> str:
-        return f"{self.feature}: {self.outcome}. {self.reason}"
+        return f"{self.feature}: {self.outcome}. {self.reason} {self.quote}".strip()
 
 
 @dataclass(frozen=True)
@@ -44,7 +47,8 @@ class Ledger:
             raise InputError(f"{LEDGER} is damaged: {error}. Restore it from git.") from error
 
     def __str__(self) -> str:
-        return "".join(json.dumps(asdict(verdict)) + "\n" for verdict in self.verdicts)
+        entries = [{k: v for k, v in asdict(one).items() if k != "quote"} for one in self.verdicts]
+        return "".join(json.dumps(entry) + "\n" for entry in entries)
 
     def plus(self, verdict: Verdict) -> Self:
         return type(self)((*self.verdicts, verdict))

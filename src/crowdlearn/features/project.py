@@ -38,7 +38,7 @@ class Project:
 
     @property
     def rows(self) -> pd.DataFrame:
-        """The rows for developing features, typed as features get them. None is withheld."""
+        """The rows for developing features, typed as features get them, less the withheld ones."""
         return self._data.development.rows.copy()
 
     @property

@@ -1,5 +1,6 @@
 """Commit verdicts to main, together with the files that they add, restore or remove."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from crowdlearn.errors import InputError, listed
@@ -61,7 +62,7 @@ def _commit(
     _write(git.folder / LEDGER, str(ledger))
     first, more = verdicts[0], len(verdicts) - 1
     subject = f"Record {first.feature} as {first.outcome}" + (f", and {more} more" if more else "")
-    body = "\n".join(map(str, verdicts))
+    body = "\n".join(str(replace(verdict, quote="")) for verdict in verdicts)
     git.commit([LEDGER, *paths], f"{subject}\n\n{body}", author)
 
 

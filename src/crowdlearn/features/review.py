@@ -18,6 +18,8 @@ from crowdlearn.features.files import (
     files_in,
     label_of,
     load,
+    path_of,
+    slug,
 )
 from crowdlearn.features.gate import Gate
 from crowdlearn.features.git import MAIN, Git
@@ -53,7 +55,9 @@ def find_proposal(git: Git, main: str, state: State, what: str | Path | None) ->
 
 def _one_file(git: Git, file: Path) -> Proposal:
     file = file.resolve()
-    path = file.relative_to(git.folder).as_posix() if file.is_relative_to(git.folder) else file.name
+    path = path_of(f"draft/{slug(file.stem) or 'feature'}")
+    if file.is_relative_to(git.folder / FOLDER):
+        path = file.relative_to(git.folder).as_posix()
     return _sorted_out({path: as_source(file.read_bytes())})
 
 
@@ -103,7 +107,7 @@ class Review:
             examine(feature, self.sample, self.state.config)
             return self.gate.weigh(feature)
         except Fault as fault:
-            return Verdict(feature.label, "rejected", str(fault))
+            return _rejection(feature.label, fault)
 
     def judge_all(self, proposal: Proposal) -> Iterator[Verdict]:
         """Judge each feature in turn, as if those before it had been recorded."""
@@ -117,15 +121,20 @@ class Review:
                 yield verdict
             return
         for label, source in proposal.sources.items():
-            try:
-                check_stands_alone(source, self.folder)
-                feature = load(label, source)
-            except Fault as fault:
-                feature, verdict = None, Verdict(label, "rejected", str(fault))
-            else:
-                verdict = self.judge(feature)
-            self.gate.record(verdict := replace(verdict, digest=digest(source)), feature)
+            verdict = replace(self._judge_file(label, source), digest=digest(source))
+            self.gate.record(verdict, load(label, source) if verdict else None)
             yield verdict
+
+    def _judge_file(self, label: str, source: str) -> Verdict:
+        try:
+            check_stands_alone(source, self.folder)
+            return self.judge(load(label, source))
+        except Fault as fault:
+            return _rejection(label, fault)
+
+
+def _rejection(label: str, fault: Fault) -> Verdict:
+    return Verdict(label, "rejected", fault.reason, quote=fault.quote)
 
 
 def _loaded_or_failing(label: str, source: str) -> Feature:

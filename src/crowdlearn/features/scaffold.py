@@ -46,7 +46,6 @@ def configure(
     choices: ColumnChoices,
     options: ReadOptions,
     task: str | None = None,
-    source: str | None = None,
 ) -> Config:
     """Read the table, and settle once how everyone's features will see it."""
     table = open_table(data, options, [target_name]).frame
@@ -74,7 +73,6 @@ def configure(
         target=name,
         task=target.task,
         columns=columns | {name: _target_type(table, name, target.task)},
-        crowdlearn=f"crowdlearn @ {source or _own_source()}",
         group=choices.group,
         order_by=choices.order_by,
         encoding=options.encoding,
@@ -90,14 +88,17 @@ def check_is_free(folder: Path) -> None:
         raise InputError(f"{str(folder)!r} is taken. Name a new or empty folder for the project.")
 
 
-def create(folder: Path, data: Path, config: Config) -> None:
-    """Write the project, put a copy of the table where git ignores it, and commit."""
+def create(folder: Path, data: Path, config: Config, source: str | None = None) -> None:
+    """Write the project, put a copy of the table where git ignores it, and commit.
+
+    `source` is the address from which the project installs crowdlearn.
+    """
     check_is_free(folder)
     if ":" not in config.accepter:
         find_accepter(config.accepter)
     if config.horizon and not config.order_by:
         raise InputError("--horizon counts steps of time. Name their column with --order-by.")
-    files = _files(config)
+    files = _files(config) | {"pyproject.toml": _pyproject(config, source or own_source())}
     try:
         for path, text in files.items():
             (folder / path).parent.mkdir(parents=True, exist_ok=True)
@@ -130,13 +131,12 @@ def _files(config: Config) -> dict[str, str]:
         CONFIG: str(config),
         LEDGER: "",
         BADGE: badge("score", "none"),
-        "pyproject.toml": _pyproject(config),
         ".gitattributes": "* text=auto eol=lf\n",
         f"{FOLDER}/.gitkeep": "",
     }
 
 
-def _pyproject(config: Config) -> str:
+def _pyproject(config: Config, source: str) -> str:
     carried = {name: f"{config.package}/{name}" for name in (CONFIG, LEDGER, FOLDER)}
     wheel = {"packages": [config.package], "force-include": carried}
     return tomli_w.dumps(
@@ -145,7 +145,7 @@ def _pyproject(config: Config) -> str:
             "project": {
                 "name": config.package,
                 "version": "0",
-                "dependencies": [config.crowdlearn],
+                "dependencies": [f"crowdlearn @ {source}"],
             },
             "tool": {
                 "hatch": {
@@ -169,7 +169,7 @@ def _target_type(table: pd.DataFrame, name: str, task: str) -> str:
     return type_of(read_column(name, table[name], "number", bool(table_has_decimal_commas(table))))
 
 
-def _own_source() -> str:
+def own_source() -> str:
     """Where this crowdlearn was installed from. Its bare name would fetch somebody else's."""
     record = json.loads(distribution("crowdlearn").read_text("direct_url.json") or "{}")
     if "url" not in record:

@@ -153,7 +153,7 @@ def _definition(code: CodeType, is_class: bool) -> tuple[ast.AST, str]:
             f"Cannot find the source of {code.co_qualname}. Define it in a file or a notebook."
         )
     node = holders[-1]
-    if is_lambda or node.col_offset or node.decorator_list:
+    if isinstance(node, ast.Lambda) or node.col_offset or node.decorator_list:
         return node, ast.unparse(node)
     return node, ast.get_source_segment(text, node) or ""
 

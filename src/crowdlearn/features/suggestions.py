@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 from sklearn.ensemble import ExtraTreesRegressor
 
-from crowdlearn.features.baseline import Baseline
+from crowdlearn.features.baseline import Baseline, standardised
 from crowdlearn.features.chain import Fault, has_classes
 from crowdlearn.features.files import files_in, label_of, load, path_of
 from crowdlearn.features.ideas import Idea, ideas_for
@@ -69,15 +69,19 @@ def _promise(idea: Idea, screen: Sample, residuals: np.ndarray) -> float:
     """Roughly, in standard errors, how far the residuals follow the idea's values."""
     feature = load(f"{AUTHOR}/{idea.name}", idea.source(classes=False))
     try:
-        values = screen.values(feature, Fold(np.arange(len(residuals)), np.arange(0)))[:, 0]
+        values = screen.values(feature, Fold(np.arange(len(residuals)), np.arange(0)))
     except Fault:  # Say, a ratio whose divisor is always zero.
         return 0.0
     if not np.ptp(values) or not residuals.any():
         return 0.0
-    ranks = pd.Series(values).rank(pct=True).to_numpy()
-    errors = (residuals - residuals.mean(axis=0)) / residuals.std(axis=0).clip(min=1e-12)
-    trend = np.abs((ranks - ranks.mean()) @ errors).max() / ranks.std() / np.sqrt(len(ranks))
-    bins = pd.DataFrame(errors).groupby(np.ceil(ranks * BINS))
+    errors = standardised(residuals)
+    # The baseline has its inputs already, so what counts is the part that they do not give.
+    inputs = screen.rows[feature.columns].select_dtypes("number")
+    inputs = standardised(inputs.fillna(inputs.mean()).fillna(0).to_numpy())
+    values = standardised(values)
+    novel = standardised(values - inputs @ np.linalg.lstsq(inputs, values)[0])
+    trend = np.abs(novel.T @ errors).max() / np.sqrt(len(errors))
+    bins = pd.DataFrame(errors).groupby(np.ceil(pd.Series(values[:, 0]).rank(pct=True) * BINS))
     squares = (bins.sum() ** 2).div(bins.size(), axis=0).to_numpy()
     return float(max(trend, (squares.sum() - squares.size) / np.sqrt(2 * squares.size)))
 

@@ -16,7 +16,7 @@ from scipy.special import stdtr
 
 from crowdlearn.errors import InputError
 from crowdlearn.features.accepters import Accepter, Evidence
-from crowdlearn.features.baseline import REPEATABLE, Baseline, standardised
+from crowdlearn.features.baseline import REPEATABLE, Baseline, margins, standardised
 from crowdlearn.features.chain import has_classes
 from crowdlearn.features.feature import Feature
 from crowdlearn.features.sample import Sample
@@ -120,8 +120,7 @@ class _Stage:
             num_boost_round=TREE_COUNT,
             keep_training_booster=True,  # Spares a round trip through text.
         )
-        change = booster.predict(inputs[self.scored], raw_score=True, num_threads=1)
-        return change.reshape(len(self.valid), -1)
+        return margins(booster, inputs[self.scored])
 
 
 def _tamed(y: np.ndarray, margin: np.ndarray) -> np.ndarray:
