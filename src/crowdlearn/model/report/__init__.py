@@ -39,7 +39,9 @@ EXIT_SECONDS, EXIT_SHARE = 0.25, 0.01
 """What saving the model and leaving take, after the report."""
 RENDERING = 0.03
 """Seconds from the model's last answer to the finished page."""
-COLUMN_SECONDS = 2e-4
+BRIEF = 0.05
+"""Seconds that even a late run gives, as on most tables they draw every chart."""
+COLUMN_SECONDS = 1e-4
 """About what it takes to relate one column to the predictions."""
 _log = logging.getLogger(__name__)
 
@@ -90,23 +92,24 @@ def notebook_summary(files: Mapping[str, str]) -> str:
 def _sections(evidence: Evidence, deadline: float) -> list[Section]:
     """Made in the order of their worth for their time, and given in the order of reading."""
 
-    def made(title: str, make: Callable[[], Section], until: float = deadline) -> Section:
+    def made(title: str, make: Callable[[], Section], until: float) -> Section:
         if time.time() > until:
-            return Section(title, ["There was no time for this part. A longer --time adds it."])
+            return Section(title, ["There was no time for this part. A longer run adds it."])
         try:
             return make()
         except Exception as error:
             return Section(title, cautions=[_failure(f"The part “{title}”", error)])
 
+    brief = max(deadline, time.time() + BRIEF)
     judge = class_quality if evidence.has_classes else amount_quality
     ranked = cache(lambda: by_association(evidence))
     ranking = COLUMN_SECONDS * len(evidence.run["needed"])
     summary = made("The verdict", lambda: verdict(evidence), inf)
     data = made("The data", lambda: column_uses(evidence), inf)
-    quality = made("How it is right and wrong", lambda: judge(evidence))
-    search = made("How the model was found", lambda: history(evidence))
-    weak = made("Where it is weakest", lambda: weaknesses(evidence, ranked()), deadline - ranking)
-    until = deadline if ranked.cache_info().currsize else deadline - ranking
+    quality = made("How it is right and wrong", lambda: judge(evidence), brief)
+    search = made("How the model was found", lambda: history(evidence), brief)
+    weak = made("Where it is weakest", lambda: weaknesses(evidence, ranked()), brief - ranking)
+    until = brief if ranked.cache_info().currsize else brief - ranking
     prober = Prober(evidence, deadline - RENDERING)
     drivers = made("What drives it", lambda: influence(evidence, ranked(), prober), until)
     return [summary, drivers, quality, weak, data, search]

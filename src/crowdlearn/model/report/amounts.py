@@ -67,8 +67,8 @@ def _density(predicted: np.ndarray, actual: np.ndarray, weights: np.ndarray) -> 
     note = "The darker a square, the more rows it holds. On the dashed line they are exact."
     x, y = Axis.around("Predicted", span), Axis.around("Actual", span)
     chart, edges = Chart("Predicted against actual", x, y, note), _bins(x, len(actual))
-    inside = (values.clip(x.low, x.high) for values in (predicted, actual))
-    counts = np.histogram2d(*inside, [edges, edges], weights=weights)[0]
+    said, real = (values.clip(x.low, x.high) for values in (predicted, actual))
+    counts = np.histogram2d(said, real, [edges, edges], weights=weights)[0]
     shades = np.ceil(SHADES * np.log1p(counts) / np.log1p(counts.max()))
     for shade in np.unique(shades[shades > 0]):
         across, up = (np.c_[edges[at], edges[at + 1]] for at in np.nonzero(shades == shade))

@@ -25,11 +25,14 @@ class Shaded:
     is_good: bool
 
 
+Row = Sequence[str | Bar | Shaded]
+
+
 @dataclass(frozen=True)
 class Table:
     title: str
     header: Sequence[str]
-    rows: Sequence[Sequence[str | Bar | Shaded]]
+    rows: Sequence[Row]
     note: str = ""
     words: int = 1
     """How many of the first columns hold words. The rest hold figures."""
@@ -37,6 +40,12 @@ class Table:
     """A row to stress."""
     width: int = 3
     """In charts, of which three fit across a wide page."""
+
+    @property
+    def figure_length(self) -> int:
+        """The characters to leave before each bar, so that all start level."""
+        bars = [cell for row in self.rows for cell in row if isinstance(cell, Bar)]
+        return max((len(bar.text) for bar in bars), default=0)
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """Small charts, as the coordinates and paths of an SVG drawing."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
@@ -12,6 +12,7 @@ from crowdlearn.model.report.wording import figures
 WIDTH, HEIGHT = 320, 220
 LEFT, RIGHT, TOP, BOTTOM = 48, 302, 22, 182
 COLOURS = 5
+MOST_LETTERS = 36
 Speller = Callable[[Sequence[float]], list[str]]
 
 
@@ -50,6 +51,11 @@ class Axis:
     @classmethod
     def of_shares(cls, title: str) -> Self:
         return cls.around(title, [0, 1], percents)
+
+    def uncrowded(self) -> Self:
+        """Every other tick, if their labels would touch when side by side."""
+        letters = (len(self.ticks) - 1) * (1 + max(len(label) for _, label in self.ticks))
+        return replace(self, ticks=self.ticks[::2]) if letters > MOST_LETTERS else self
 
     def place(self, values: ArrayLike, start: int, end: int) -> np.ndarray:
         return np.interp(np.atleast_1d(values), [self.low, self.high], [start, end]).round(1)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from crowdlearn.model.report.blocks import Section, Shaded, Table
+from crowdlearn.model.report.blocks import Row, Section, Shaded, Table
 from crowdlearn.model.report.charts import COLOURS, Axis, Chart
 from crowdlearn.model.report.evidence import Evidence
 from crowdlearn.model.report.wording import percent, quoted, shortened
@@ -36,7 +36,7 @@ def _confusion(evidence: Evidence) -> Table:
     counts = np.zeros((len(shown) + 1, len(shown) + 1))
     np.add.at(counts, (places[y], places[evidence.answers]), evidence.weights)
     header = [*names, *["(others)"] * (len(shown) < len(classes))]
-    rows = [
+    rows: list[Row] = [
         [name, *(Shaded(f"{n:,.0f}", n / (line.sum() or 1), j == i) for j, n in enumerate(line))]
         for i, (name, line) in enumerate(zip(names, counts[:, : len(header)], strict=False))
     ]
@@ -123,8 +123,8 @@ def _thresholds(evidence: Evidence) -> Table:
     actual, share = evidence.actual, evidence.mean(evidence.actual).mean()
     # A rare outcome seldom gets a chance of a tenth.
     cuts = [*(cut for cut in (0.002, 0.01, 0.02, 0.05) if cut >= share / 2), *THRESHOLDS]
-    options = [(f"{100 * cut:g}% or more", evidence.predicted >= cut) for cut in cuts]
-    rows = []
+    options = [(f"≥ {100 * cut:g}%", evidence.predicted >= cut) for cut in cuts]
+    rows: list[Row] = []
     for name, flags in [("As the model answers", evidence.decided), *options]:
         flagged, hits, right = (
             evidence.mean(cells).mean() for cells in (flags, flags & actual, flags == actual)
@@ -133,10 +133,7 @@ def _thresholds(evidence: Evidence) -> Table:
             rows.append([name, *map(percent, (flagged, hits / flagged, hits / share, right))])
     subject = quoted(evidence.names[0]) if evidence.task == "binary" else "a label"
     header = ["Flag at a chance of", "Flagged", "Flags that are right", "Cases found", "Accuracy"]
-    note = (
-        f"A lower threshold finds more cases of {subject}, and raises more false alarms. "
-        "For each row's chance, predict with --proba."
-    )
+    note = f"A lower threshold finds more cases of {subject}, and raises more false alarms."
     return Table("Choosing a threshold", header, rows, note, marked=0)
 
 
@@ -144,7 +141,7 @@ def _confidence(evidence: Evidence) -> Table:
     chances, right = evidence.predicted[evidence.decided], ~evidence.misses.any(axis=1)
     rows = [
         [
-            f"{cut:.0%} or more" if cut else "Any",
+            f"≥ {cut:.0%}" if cut else "Any",
             percent(evidence.mean(chances >= cut)),
             percent(evidence.mean(right, chances >= cut)),
         ]

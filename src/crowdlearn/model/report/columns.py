@@ -3,8 +3,6 @@
 import re
 from collections import defaultdict
 
-import numpy as np
-
 from crowdlearn.model.report.blocks import Section, Table
 from crowdlearn.model.report.evidence import Evidence
 from crowdlearn.model.report.wording import capitalised, counted, shortened
@@ -40,7 +38,7 @@ def column_uses(evidence: Evidence) -> Section:
     if reasons:
         leaks_first = dict(sorted(reasons.items(), key=lambda pair: "leak" not in pair[1]))
         tables.append(Table("Left out", ["Columns", "Why"], _grouped(leaks_first), words=2))
-    share = "all" if len(uses) == len(run["columns"]) > 1 else f"{len(uses):,} of the"
+    share = "all" if len(uses) == len(run["columns"]) > 2 else f"{len(uses):,} of the"
     text = (
         f"The model learned from {counted(run['fitted_rows'], 'row')}, and uses "
         f"{share} {counted(len(run['columns']), 'column')}."
@@ -51,11 +49,12 @@ def column_uses(evidence: Evidence) -> Section:
 def _use(evidence: Evidence, column: Column) -> str:
     schema = evidence.prepared.schema
     assert schema is not None
-    if column.name not in schema.needed:
+    if column.name in schema.left_out:
         return "Input to the team's features"
+    facts = evidence.run["profile"]["columns"][column.name]
     steps = [_STEPS.get(field, field) for field in column.fields]
     steps += ["which may be codes for categories"] * (column.name in schema.codes)
-    steps += ["with some cells empty"] * bool(np.isnan(column.values).any())
+    steps += ["with some cells empty"] * (facts["filled"] < 1)
     steps += ["the order of the rows"] * (evidence.run["steering"].get("order") == column.name)
     return capitalised(", ".join(steps))
 

@@ -53,7 +53,11 @@ class Evidence:
     def names(self) -> list[str]:
         if self.task in ("binary", "multiclass"):
             return [str(label) for label in self.model.pipeline.classes_[self._classes]]
-        return list(self.prepared.target.names)
+        targets = self.prepared.target.names
+        if self.task == "multilabel":
+            labels = (classes[1] for classes in self.model.pipeline.classes_)
+            return [f"{target}: {label}" for target, label in zip(targets, labels, strict=True)]
+        return list(targets)
 
     @cached_property
     def actual(self) -> np.ndarray:
@@ -92,7 +96,7 @@ class Evidence:
             return np.ones(len(self.names))
         return np.maximum(self.actual.std(axis=0), 1e-12)
 
-    def mean(self, values: np.ndarray, among: Any = slice(None)) -> Any:
+    def mean(self, values: Any, among: Any = slice(None)) -> Any:
         return np.average(values[among], axis=0, weights=self.weights[among])
 
     def predict(self, table: Any) -> np.ndarray:

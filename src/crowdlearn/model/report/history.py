@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from crowdlearn.model.report.blocks import Bar, Section, Table
+from crowdlearn.model.report.blocks import Section, Table
 from crowdlearn.model.report.charts import Axis, Chart
 from crowdlearn.model.report.evidence import Evidence
 from crowdlearn.model.report.wording import capitalised, counted, figure, metric_name, program_name
@@ -23,7 +23,7 @@ def history(evidence: Evidence) -> Section:
     fates = Counter(_FATES.get(t["status"], t["status"]) for t in trials if t["status"] != "ok")
     others = ", ".join(f"{count} {fate}" for fate, count in fates.items())
     text = f"The search tried {counted(len(trials), 'program')}{f' ({others})' * bool(fates)}. "
-    text += f"The model averages {members} of them." if members > 1 else "The model is one of them."
+    text += f"The model is a weighted average of {members}." * (members > 1)
     blocks: list[Table | Chart] = [_members(evidence)]
     if scored := [(n, trial) for n, trial in enumerate(trials, 1) if trial["score"] is not None]:
         metric, sign = capitalised(metric_name(evidence.run["metric"])), _sign(evidence)
@@ -32,7 +32,7 @@ def history(evidence: Evidence) -> Section:
         blocks.append(Table("Leaderboard", ["Program", metric, "Seconds"], rows, width=2))
         points = np.array(sorted((trial["finished"], trial["score"]) for _, trial in scored))
         blocks.append(_progress(evidence, metric, *points.T))
-    return Section("How the model was found", [text], blocks)
+    return Section("How the model was found", [text.strip()], blocks)
 
 
 def _sign(evidence: Evidence) -> int:
@@ -54,7 +54,7 @@ def _members(evidence: Evidence) -> Table:
         rows.append(
             [
                 _name(member["trial"] + 1, facts["name"]),
-                Bar(f"{weight:.0%}", weight),
+                f"{weight:.0%}",
                 figure(facts["score"]),
                 figure(gain, 2),
                 f"{facts['seconds']:.1f}",

@@ -16,6 +16,8 @@ from crowdlearn.table.roles import Column
 TITLE = "What drives it"
 MOST_TESTED, MOST_LISTED, MOST_EFFECTS = 60, 10, 6
 MOST_CATEGORIES = 8
+NEGLIGIBLE = 0.03
+"""Of the first column's importance. A column below it gets no chart."""
 TEXT_ROWS, TEXT_LENGTH = 1000, 300
 
 
@@ -30,7 +32,8 @@ def influence(evidence: Evidence, ranked: list[tuple[Column, float]], prober: Pr
     else:
         scores = {column.name: spread for column, spread in ranked}
         summary, table = _association(scores)
-    leaders = [columns[name] for name, score in scores.items() if score > 0][:MOST_EFFECTS]
+    least = NEGLIGIBLE * max((score for score in scores.values() if score < np.inf), default=0)
+    leaders = [columns[name] for name, score in scores.items() if score > least][:MOST_EFFECTS]
     cuts = [cut(column, evidence) for column in leaders if column.role != "text"]
     cuts = [segments for segments in cuts if len(segments.places) > 1]
     words = [t for column in leaders if column.role == "text" for t in _words(evidence, column)]
@@ -76,7 +79,7 @@ def _association(spreads: dict[str, float]) -> tuple[str, Table]:
         "One that merely resembles a useful column ranks high too, and text is not ranked."
     )
     return (
-        "There was no time to test what the model relies on (a longer --time adds that), so "
+        "There was no time to test what the model relies on (a longer run adds that), so "
         "this shows what goes along with its predictions.",
         Table(
             "Columns that go with the predictions",
@@ -137,7 +140,10 @@ def _words(evidence: Evidence, column: Column) -> Iterator[Table]:
     places = places[:: len(places) // TEXT_ROWS + 1]
     texts = evidence.prepared.X[column.name].iloc[evidence.rows[places]].astype("str").fillna("")
     counter = CountVectorizer(
-        token_pattern=r"\b[^\W\d_]{3,20}\b", stop_words="english", binary=True, min_df=FEWEST_ROWS
+        token_pattern=r"\b[^\W\d_]{3,20}(?:'t)?\b",
+        stop_words="english",
+        binary=True,
+        min_df=FEWEST_ROWS,
     )
     try:
         holds = counter.fit_transform(texts.str.slice(0, TEXT_LENGTH)).T

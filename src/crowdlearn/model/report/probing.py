@@ -9,13 +9,13 @@ import numpy as np
 from crowdlearn.model.report.evidence import Evidence
 from crowdlearn.model.report.segments import Segments
 
-FEWEST_SECONDS = 0.1
-"""With less time than this, the model is asked nothing."""
+FEWEST_SECONDS, COLUMN_SECONDS = 0.1, 3e-4
+"""With less time than this, and so much for each column, the model is asked nothing."""
 FIRST_ROWS = 20
 MOST_ROWS = 300
 FEWEST_SHUFFLED, FEWEST_VARIED = 30, 10
 """Rows for each column's importance, and for each point of a main effect."""
-MOST_BATCH_ROWS, MOST_BATCH_CELLS = 3000, 1_000_000
+MOST_BATCH_ROWS, MOST_BATCH_CELLS = 2000, 1_000_000
 OVERHEAD = 0.8
 """The share of the quickest call that any call is taken to cost, however few its rows."""
 
@@ -37,7 +37,8 @@ class Prober:
 
     def importance(self, names: Sequence[str]) -> Importance | None:
         """For as many of the first `names` as there is time."""
-        if self.deadline - time() < FEWEST_SECONDS:
+        width = self.evidence.prepared.X.shape[1]
+        if self.deadline - time() < FEWEST_SECONDS + COLUMN_SECONDS * width:
             return None
         self._predict(self._spread(FIRST_ROWS))
         if not (affordable := self._affordable(calls=2, share=0.2)):
@@ -64,7 +65,7 @@ class Prober:
         """The mean outputs when every row is given each segment's typical cell."""
         affordable = self._affordable(calls=1, share=1)
         points = np.cumsum([len(segments.places) for segments in columns])
-        columns = columns[: np.searchsorted(points * FEWEST_VARIED, affordable, side="right")]
+        columns = columns[: int(np.sum(points * FEWEST_VARIED <= affordable))]
         if not columns:
             return {}
         total = int(points[len(columns) - 1])

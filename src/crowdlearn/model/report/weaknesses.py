@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from crowdlearn.model.report.blocks import Bar, Section, Table
+from crowdlearn.model.report.blocks import Bar, Row, Section, Table
 from crowdlearn.model.report.evidence import Evidence
 from crowdlearn.model.report.segments import cut
 from crowdlearn.model.report.wording import counted, figure, percent, shortened
@@ -40,7 +40,7 @@ def weaknesses(evidence: Evidence, ranked: Sequence[tuple[Column, float]]) -> Se
         return Section(TITLE, [text])
     found = sorted(sorted(found, key=lambda one: -one[0])[:MOST_LISTED], key=lambda one: -one[1])
     spell, largest = percent if evidence.has_classes else lambda x: figure(x, 3), found[0][1]
-    rows = [
+    rows: list[Row] = [
         [
             f"{shortened(segments.column.name)}: {segments.labels[place]}",
             f"{len(segments.places[place]):,}",

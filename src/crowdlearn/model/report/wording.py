@@ -1,5 +1,6 @@
 """Numbers and names as the page writes them."""
 
+import re
 from collections.abc import Iterable, Sequence
 
 import numpy as np
@@ -10,6 +11,7 @@ _LEARNERS = {
     "catboost": "CatBoost",
     "xgboost": "XGBoost",
     "svm": "SVM",
+    "kernel ridge": "kernel ridge",
     "logistic": "logistic regression",
     "ridge": "ridge regression",
     "network": "neural network",
@@ -84,8 +86,8 @@ def metric_name(name: str) -> str:
 
 
 def program_name(title: str) -> str:
-    learner, on, features = title.partition(" on ")
-    return _LEARNERS.get(learner, learner) + on + features
+    pattern = rf"\b({'|'.join(_LEARNERS)})(?= on |$)"
+    return re.sub(pattern, lambda match: _LEARNERS[match[0]], title)
 
 
 def capitalised(text: str) -> str:
