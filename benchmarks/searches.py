@@ -68,10 +68,7 @@ class Holdout:
         self.problem, self.limit = replace(problem, folds=[self.fold], seed=seed), limit
         self._table = Output(problem.X.iloc[self.fold.train], problem.X.iloc[valid + test])
         self._steps: dict[tuple[str, Program], Output] = {}
-        self._path = folder / f"{_digest(y)}-{seed}-{most_rows}-{limit}.pkl"
-        self._memo: dict[Any, Output] = {}
-        if self._path.exists():
-            self._memo = pickle.loads(self._path.read_bytes())
+        self._memo = Memo(folder / f"{_digest(y)}-{seed}-{most_rows}-{limit}.pkl")
 
     def search(
         self, name: str, depth: int, trials: float, seconds: float, max_members: int
@@ -95,8 +92,7 @@ class Holdout:
             else:
                 standings.trials.append(trial)
             strategy.tell(trial)
-        self._path.parent.mkdir(parents=True, exist_ok=True)
-        self._path.write_bytes(pickle.dumps(self._memo))
+        self._memo.save()
         return standings.trials, standings.blender.choose(standings.shortlist or [self._dummy()])
 
     def test_loss(self, choice: Choice) -> float:
@@ -190,10 +186,27 @@ def _quietly_within(seconds: float) -> Iterator[None]:
         signal.setitimer(signal.ITIMER_PROF, 0)
 
 
-def stopwatch(seconds: float) -> Callable[[], bool]:
-    """Says whether `seconds` have passed, so that a long experiment can be run in slices."""
+def slicer(seconds: float) -> Callable[[], None]:
+    """A check that ends the process after `seconds`, so that an experiment runs in slices."""
     end = time.monotonic() + seconds
-    return lambda: time.monotonic() > end
+
+    def end_if_late() -> None:
+        if time.monotonic() > end:
+            raise SystemExit("The slice is over. Run it again to go on.")
+
+    return end_if_late
+
+
+class Memo(dict[Any, Any]):
+    """Results that outlast the process."""
+
+    def __init__(self, path: Path) -> None:
+        super().__init__(pickle.loads(path.read_bytes()) if path.exists() else {})
+        self.path = path
+
+    def save(self) -> None:
+        self.path.parent.mkdir(parents=True, exist_ok=True)
+        self.path.write_bytes(pickle.dumps(dict(self)))
 
 
 def add_search_arguments(parser: argparse.ArgumentParser, tables: list[str], results: Path) -> None:

@@ -5,7 +5,7 @@ from itertools import product
 from math import inf
 
 from benchmarks.records import RESULTS, Records
-from benchmarks.searches import Holdout, add_search_arguments, problem_of, stopwatch
+from benchmarks.searches import Holdout, add_search_arguments, problem_of, slicer
 from benchmarks.tables import select_tables
 from crowdlearn.search.blending import Choice
 from crowdlearn.search.strategies.astar import time_cost
@@ -25,7 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(args: argparse.Namespace) -> None:
-    records, is_late = Records(args.results), stopwatch(args.slice)
+    records, end_if_late = Records(args.results), slicer(args.slice)
     rows, pipelines, seconds, step_seconds = LIMITS[args.limits]
     for run, table in product(range(args.runs), select_tables(args.data, args.tables)):
         key = {"limits": args.limits, "table": table.name, "run": run}
@@ -33,8 +33,7 @@ def main(args: argparse.Namespace) -> None:
             continue
         holdout = Holdout(problem_of(table, "accuracy"), run, rows, step_seconds, args.memo)
         for search in missing:
-            if is_late():
-                raise SystemExit("The slice is over. Run it again to go on.")
+            end_if_late()
             name, depth = search.split("-")
             trials, _ = holdout.search(name, int(depth), pipelines, seconds, max_members=1)
             scored = [trial for trial in trials if trial.status == "ok"]

@@ -7,7 +7,7 @@ from math import inf
 from unittest.mock import patch
 
 from benchmarks.records import RESULTS, Records
-from benchmarks.searches import Holdout, add_search_arguments, problem_of, stopwatch
+from benchmarks.searches import Holdout, add_search_arguments, problem_of, slicer
 from benchmarks.tables import select_tables
 from crowdlearn.search.strategies._prior import Prior
 
@@ -39,13 +39,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(args: argparse.Namespace) -> None:
-    records, is_late = Records(args.results), stopwatch(args.slice)
+    records, end_if_late = Records(args.results), slicer(args.slice)
     for split, table in product(range(args.splits), select_tables(args.data, args.tables)):
         key = {"table": table.name, "split": split}
         if not (missing := [s for s in args.searches if not records.has(**key, search=s)]):
             continue
-        if is_late():
-            raise SystemExit("The slice is over. Run it again to go on.")
+        end_if_late()
         holdout = Holdout(problem_of(table, "log_loss"), split, None, SECONDS, args.memo)
         for search in missing:
             records.add(**key, search=search, **run_once(holdout, search))

@@ -1,9 +1,9 @@
 """Whether the default search lowers the test error once its opening list is used up."""
 
 import argparse
-import pickle
 import time
 import warnings
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -12,13 +12,13 @@ from typing import Any
 import numpy as np
 
 from benchmarks.records import RESULTS, Records
-from benchmarks.searches import add_search_arguments, problem_of, stopwatch
+from benchmarks.searches import Memo, add_search_arguments, problem_of, slicer
 from benchmarks.tables import Table, select_tables
 from crowdlearn.program.tree import Program
 from crowdlearn.search.bench import Bench
 from crowdlearn.search.blending import Choice
 from crowdlearn.search.costs import Costs
-from crowdlearn.search.opening import opening_list
+from crowdlearn.search.opening import Opening
 from crowdlearn.search.standings import Standings
 from crowdlearn.search.strategies import make_strategy
 from crowdlearn.search.strategies.base import Context
@@ -26,7 +26,6 @@ from crowdlearn.search.trial import Trial
 from crowdlearn.table.splits import Fold, make_folds
 
 TABLES = [
-    "adult",
     "bike-sharing",
     "diamonds",
     "king-county-houses",
@@ -35,12 +34,11 @@ TABLES = [
     "phoneme",
     "telco-churn",
     "used-cars",
-    "wine-quality-red",
 ]
 # Few rows to train on keep it cheap, and many to test on show small gains.
-TRAINING_ROWS = 1000
+TRAINING_ROWS = 2000
 TEST_ROWS = 10_000
-SECONDS = 40
+SECONDS = 60
 MEMBERS = 6
 
 
@@ -49,14 +47,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(args: argparse.Namespace) -> None:
-    records, is_late = Records(args.results), stopwatch(args.slice)
+    records, end_if_late = Records(args.results), slicer(args.slice)
     for table in select_tables(args.data, args.tables):
         if records.has(table=table.name):
             continue
-        if is_late():
-            raise SystemExit("The slice is over. Run it again to go on.")
         with TemporaryDirectory() as scratch, warnings.catch_warnings(action="ignore"):
-            records.add(table=table.name, **Run(table, Path(scratch), args.memo).search())
+            run = Run(table, Path(scratch), args.memo)
+            try:
+                records.add(table=table.name, **run.search(end_if_late))
+            finally:
+                run.memo.save()
 
 
 class Run:
@@ -71,29 +71,27 @@ class Run:
         ]
         self.problem = replace(whole, folds=folds, shape=replace(whole.shape, rows=TRAINING_ROWS))
         self.bench, self.standings = Bench(self.problem, scratch), Standings(self.problem, MEMBERS)
-        self.path = memo / f"{table.name}.pkl"
-        self.memo = pickle.loads(self.path.read_bytes()) if self.path.exists() else {}
+        self.memo = Memo(memo / f"{table.name}-{TRAINING_ROWS}.pkl")
 
-    def search(self) -> dict[str, Any]:
+    def search(self, end_if_late: Callable[[], None]) -> dict[str, Any]:
         shape, folds = self.problem.shape, self.problem.folds
         context = Context(shape, Costs(shape, len(folds), len(folds[0].train)).trial, 0, SECONDS)
-        strategy, opening = make_strategy("auto", context), opening_list(context)
+        strategy, opening = make_strategy("auto", context), Opening(context)
         spent, facts = 0.0, {}
         while spent < SECONDS and (program := strategy.propose()) is not None:
+            end_if_late()
             trial = self.trial(program)
             spent += trial.cost
             self.standings.add(trial, lambda _: True)
             strategy.tell(trial)
-            if program in opening:
+            if program == opening.take():
+                opening.tell(trial)
                 facts = {"opening": (self.standings.choice, len(self.standings.trials), spent)}
         facts["end"] = (self.standings.choice, len(self.standings.trials), spent)
-        found = {
+        return {
             name: {"error": self.test_loss(choice), "trials": trials, "seconds": round(seconds, 1)}
             for name, (choice, trials, seconds) in facts.items()
         }
-        self.path.parent.mkdir(parents=True, exist_ok=True)
-        self.path.write_bytes(pickle.dumps(self.memo))
-        return found
 
     def trial(self, program: Program) -> Trial:
         if program not in self.memo:

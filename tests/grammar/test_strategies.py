@@ -114,9 +114,9 @@ def test_auto_ends_when_it_no_longer_gains(context_for):
 
 
 def test_auto_skips_what_cannot_fit_the_budget(context_for):
-    context = context_for(budget=0.3)
-    assert any(context.estimate(program) > 0.3 for program in opening_list(context))
-    assert max(map(context.estimate, drive(make_strategy("auto", context)))) <= 0.3
+    context = context_for(grammar="paper", budget=0.2)
+    assert max(map(context.estimate, drive(make_strategy("random", context)))) > 0.2
+    assert max(map(context.estimate, drive(make_strategy("auto", context)))) <= 0.2
 
 
 def test_a_strategy_without_a_grammar_refuses_one(context_for):

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
+from crowdlearn.crowd.components import Kind
 from crowdlearn.errors import InputError, listed
 from crowdlearn.program.shape import Shape
 from crowdlearn.search.costs import Costs
@@ -34,7 +35,7 @@ def load_grammar(context: Context) -> Grammar:
     if name == "default":
         grammar = default_grammar(context)
     else:
-        other = "regressor" if shape.has_classes else "classifier"
+        other: Kind = "regressor" if shape.has_classes else "classifier"
         rules = without(read_rules(name), other)
         if START not in rules:
             raise InputError(
@@ -66,7 +67,8 @@ def _at_depth(grammar: Grammar, depth: int | None) -> Grammar:
     if not 1 <= depth <= MOST_DEPTH:
         raise InputError(f"--depth is {depth}. Give a depth from 1 to {MOST_DEPTH}.")
     opening = tuple(each for each in grammar.opening if each.height <= depth)
-    return replace(grammar, depth=depth, opening=opening)
+    own = tuple(each for each in grammar.own if each.height <= depth)
+    return replace(grammar, depth=depth, opening=opening, own=own)
 
 
 def read_rules(name: str) -> Rules:

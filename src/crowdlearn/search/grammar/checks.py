@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from crowdlearn.crowd.components import Kind
 from crowdlearn.program.tree import PASSTHROUGH, Call, Sequence, Union, Value, walk
 from crowdlearn.search.grammar.components import kind_of, transforms
 from crowdlearn.search.grammar.parse import Mistake
@@ -74,7 +75,7 @@ def _meanings(
             yield line, value
 
 
-def without(rules: Rules, kind: str) -> Rules:
+def without(rules: Rules, kind: Kind) -> Rules:
     """The rules less each step of this kind, and less all that cannot do without one."""
     kept = {
         symbol: tuple(p for p in productions if kind not in map(kind_of, _steps(p.template)))

@@ -2,11 +2,10 @@
 
 import re
 from collections import defaultdict
-from dataclasses import replace
 
 from crowdlearn.crowd.components import LOGARITHM, Component
 from crowdlearn.crowd.knowledge import load_knowledge
-from crowdlearn.program.catalogue import BY_PATH, LEARNERS, Learner
+from crowdlearn.program.catalogue import BY_NAME, BY_PATH, LEARNERS, Learner
 from crowdlearn.program.shape import Shape
 from crowdlearn.program.tree import Call, Sequence, Value, call, calls, split_last
 from crowdlearn.search.grammar.features import feature_rules
@@ -16,8 +15,6 @@ from crowdlearn.search.strategies.base import Context
 
 LEAST_PROGRAMS = 3
 """A shipped component that fewer programs used is left out."""
-EARLY = 4
-"""So many of the user's own components go ahead of most of the opening list."""
 # The views have done the work of these already, and some of them take no numbers.
 _COVERED = re.compile(r".*(feature_extraction|impute|dummy|Encoder|Label).*")
 _GROUPS = {"logistic": "LINEAR", "ridge": "LINEAR", "naive_bayes": "WORD"}
@@ -27,7 +24,7 @@ def default_grammar(context: Context) -> Grammar:
     """Built around the opening list, so that it holds whatever that does."""
     shape = context.shape
     opening = [split_last(program) for program in opening_list(context)]
-    builder = _Builder([node for _, model in opening for node in calls(model)])
+    builder = _Builder()
     first = [
         builder.program(_group(model), builder.add(f"{_group(model)}_FEATURES", view), model)
         for view, model in opening
@@ -39,9 +36,9 @@ def default_grammar(context: Context) -> Grammar:
         model = _typical(entry, shape)
         if model and (features := f"{_group(model)}_FEATURES") in builder.rules:
             builder.program(_group(model), Derivation(features, 0), model)
-    mined = [(c, builder.mined(c, shape, opening[0][1])) for c in _mined(context)]
+    mined = [(c, builder.mined(c, shape)) for c in _mined(context)]
     own = [derivation for component, derivation in mined if component.own]
-    return builder.grammar([*first[:1], *own[:EARLY], *first[1:], *own[EARLY:]])
+    return builder.grammar(first, own)
 
 
 def _group(model: Value) -> str:
@@ -66,20 +63,22 @@ def _mined(context: Context) -> list[Component]:
         for each in load_knowledge(context.crowds).components.values()
         if each.kind in (learner, "transform")
         if each.path != LOGARITHM and not _COVERED.fullmatch(each.path)
-        if each.own or (each.programs >= LEAST_PROGRAMS and each.path not in BY_PATH)
+        if each.own or _adds_something(each)
     ]
     return sorted(components, key=lambda c: (c.path in BY_PATH, c.kind != learner, -c.programs))
+
+
+def _adds_something(component: Component) -> bool:
+    is_known = component.path in BY_PATH or component.path.endswith("Scaler")
+    return component.programs >= LEAST_PROGRAMS and not is_known
 
 
 class _Builder:
     """Gathers productions, and gives back the derivation of each thing that is added."""
 
-    def __init__(self, models: list[Call]) -> None:
+    def __init__(self) -> None:
         self.rules: dict[str, dict[Production, int]] = defaultdict(dict, {START: {}})
-        self._params = {path: set(entry.choices) for path, entry in BY_PATH.items()}
         self._values: set[str] = set()
-        for model in models:
-            self._params.get(model.path, set()).update(dict(model.params))
 
     def add(self, symbol: str, template: Value, *children: Derivation) -> Derivation:
         rule = self.rules[symbol]
@@ -90,39 +89,41 @@ class _Builder:
         learner = self.add(f"{group}_LEARNER", self._loosen(model, values), *values)
         return self._join(START, features, learner)
 
-    def mined(self, component: Component, shape: Shape, partner: Value) -> Derivation:
-        """A mined learner gets dense features, and a mined transformer comes before `partner`."""
+    def mined(self, component: Component, shape: Shape) -> Derivation:
+        """A mined learner gets dense features, and a mined transformer feeds a linear model."""
         view = Derivation("DENSE_VIEW", 0)
         if component.kind != "transform":
             features = self.add("DENSE_FEATURES", Symbol(view.symbol), view)
             model = self.add("MINED_LEARNER", on_scaled_target(component.call, shape))
             return self._join(START, features, model)
-        step, group = self.add("MINED_STEP", component.call), _group(partner)
+        step = self.add("MINED_STEP", component.call)
         self._join("DENSE_FEATURES", view, step)
-        return self.program(group, self._join(f"{group}_FEATURES", view, step), partner)
+        linear = _typical(BY_NAME["logistic" if shape.has_classes else "ridge"], shape)
+        return self.program("LINEAR", self._join("LINEAR_FEATURES", view, step), linear)
 
-    def grammar(self, opening: list[Derivation]) -> Grammar:
+    def grammar(self, opening: list[Derivation], own: list[Derivation]) -> Grammar:
         # Whole parts before their parameters, for those who print the rules.
         symbols = sorted(self.rules, key=lambda symbol: symbol in self._values)
         rules = {symbol: tuple(self.rules[symbol]) for symbol in symbols}
-        return Grammar(rules, max(each.height for each in opening), opening=tuple(opening))
+        depth = max(each.height for each in opening + own)
+        return Grammar(rules, depth, opening=tuple(opening), own=tuple(own))
 
     def _join(self, symbol: str, *parts: Derivation) -> Derivation:
         holes = tuple(Symbol(part.symbol) for part in parts)
         return self.add(symbol, Sequence(holes), *parts)  # type: ignore[arg-type]
 
     def _loosen(self, model: Value, values: list[Derivation]) -> Value:
-        """Put a symbol for each parameter of the catalogue's learner, and note the values."""
+        """Put a symbol for each parameter that the catalogue has choices for; note its value."""
         if not isinstance(model, Call):
             return model
         if model.path not in BY_PATH:
             return model.set(**{name: self._loosen(part, values) for name, part in model.params})
         entry, holes = BY_PATH[model.path], {}
-        for name in sorted(self._params[model.path]):
+        for name, choices in sorted(entry.choices.items()):
             symbol = f"{entry.name}_{name}".upper()
             self._values.add(symbol)
             holes[name] = Symbol(symbol)
             values.append(self.add(symbol, model.get(name, DEFAULT)))
-            for value in entry.choices.get(name, (DEFAULT,)):
+            for value in choices:
                 self.add(symbol, value)
-        return replace(model, params=tuple(holes.items()))
+        return model.set(**holes)

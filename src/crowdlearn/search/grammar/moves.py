@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from random import Random
 
+from crowdlearn.program.tree import Program
 from crowdlearn.search.grammar.rules import START, Derivation, Grammar
 
 Place = tuple[int, ...]
@@ -105,14 +106,22 @@ def neighbours(grammar: Grammar, derivation: Derivation) -> list[Derivation]:
 
 def mutate(grammar: Grammar, derivation: Derivation, random: Random) -> Derivation:
     """Give a random node another production, or make it a part of one. No neighbour is listed."""
-    open_places = [each for each in places(derivation) if len(grammar.rules[each[1].symbol]) > 1]
-    place, node = random.choice(open_places or [((), derivation)])
+    nodes = list(places(derivation))
+    ((place, node),) = random.choices(nodes, [_appeal(grammar, node) for _, node in nodes])
     frames = list(_frames(grammar, node, grammar.depth - len(place)))
     if not frames:
         return derivation
     choice, options = random.choice(frames)
     children = tuple(random.choice(each) for each in options)
     return graft(derivation, place, Derivation(node.symbol, choice, children))
+
+
+def _appeal(grammar: Grammar, node: Derivation) -> float:
+    """Parameters outnumber steps, and would otherwise get nearly all the changes."""
+    productions = grammar.rules[node.symbol]
+    if len(productions) == 1:
+        return 0.001
+    return 2 if isinstance(productions[node.choice].template, Program) else 1
 
 
 def regrow(

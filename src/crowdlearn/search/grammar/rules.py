@@ -96,6 +96,8 @@ class Grammar:
     """Goes before every program."""
     opening: tuple[Derivation, ...] = ()
     """What is known to be worth trying first."""
+    own: tuple[Derivation, ...] = ()
+    """One for each component that was mined from the user's own programs."""
 
     @cached_property
     def smallest(self) -> dict[str, Derivation]:
@@ -175,7 +177,7 @@ class Grammar:
 
     def _value(self, derivation: Derivation) -> Any:
         template = self.rules[derivation.symbol][derivation.choice].template
-        if not derivation.children and getattr(template, "name", ""):
+        if isinstance(template, Program) and template.name and not derivation.children:
             return template  # A ready-made part, such as a view of the table.
         return self._fill(template, map(self._value, derivation.children))
 

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import ndtr
 
 from crowdlearn.search.grammar.moves import places
-from crowdlearn.search.grammar.rules import DEFAULT, Derivation, Grammar
+from crowdlearn.search.grammar.rules import Derivation, Grammar
 
 REACH = 3.0
 """The distance over which two programs' losses become unrelated. One choice is 1 at most."""
@@ -24,7 +24,7 @@ class Map:
         for symbol, productions in grammar.rules.items():
             values = [production.template for production in productions]
             numbers = sorted(value for value in values if isinstance(value, int | float))
-            if len(numbers) > 1 and len(numbers) + values.count(DEFAULT) == len(values):
+            if len(numbers) > 1:
                 ranks: dict[object, float] = {
                     value: place / (len(numbers) - 1) for place, value in enumerate(numbers)
                 }
@@ -49,7 +49,7 @@ class Forecast:
     losses: list[float] = field(default_factory=list)
 
     def improvements(self, points: list[Point], spread: float, targets: list[float]) -> np.ndarray:
-        """By how much each point is expected to beat each target. `spread` is a first guess."""
+        """What beating each target should be worth at each point. `spread` is a first guess."""
         # A disaster says no more than a plain miss, and must not pass for promising variance.
         losses = np.minimum(self.losses, min(self.losses) + 4 * spread)
         centred, known = losses - losses.mean(), len(losses)
@@ -57,9 +57,11 @@ class Forecast:
         likeness = _likeness(self.points + points, known)
         solved = np.linalg.solve(likeness[:known] + NOISE * np.eye(known), likeness[known:].T).T
         mean = losses.mean() + solved @ centred
-        deviation = scale * np.sqrt((1 - (solved * likeness[known:]).sum(axis=1)).clip(min=1e-6))
+        unlike = (1 - (solved * likeness[known:]).sum(axis=1)).clip(min=1e-6)
+        deviation = scale * np.sqrt(unlike)
         z = (np.array(targets)[:, None] - mean) / deviation
-        return deviation * (z * ndtr(z) + np.exp(-(z**2) / 2) / np.sqrt(2 * np.pi))
+        # A blend has little use for a near copy of what it has, even if that is a little better.
+        return unlike * deviation * (z * ndtr(z) + np.exp(-(z**2) / 2) / np.sqrt(2 * np.pi))
 
 
 def _likeness(points: list[Point], known: int) -> np.ndarray:

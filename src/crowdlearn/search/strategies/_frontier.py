@@ -7,7 +7,8 @@ from math import exp, inf, log
 from random import Random
 from statistics import median
 
-from crowdlearn.program.tree import Program, walk
+from crowdlearn.program.catalogue import BY_PATH
+from crowdlearn.program.tree import Program, Value, walk
 from crowdlearn.search.grammar.moves import cover, mutate
 from crowdlearn.search.grammar.rules import Derivation, Grammar
 from crowdlearn.search.strategies._forecast import Forecast, Map
@@ -22,7 +23,7 @@ LARGEST_SHARE = 0.25
 """Of the budget, for one trial."""
 TOLL = 0.01
 """Of the budget, added to each cost: every trial is one more chance for luck to pass for merit."""
-NOVELTY = 0.002
+NOVELTY = 0.001
 """The gain that is expected of a family that has not been tried."""
 HIT = 0.0003
 """A smaller gain is taken for none."""
@@ -34,6 +35,7 @@ Candidate = tuple[Program, Derivation]
 class Family:
     """The programs that share a view of the table and a learner."""
 
+    learner: str
     forecast: Forecast = field(default_factory=Forecast)
     best: tuple[float, Derivation] | None = None
     weight: float = 0.0
@@ -56,7 +58,7 @@ class Frontier:
         self.prior, self.map, self.random = Prior(context), Map(grammar), Random(context.seed)
         self.derivations: dict[Program, Derivation] = {}
         """Of all that has been proposed."""
-        self.families: dict[tuple[str, str], Family] = defaultdict(Family)
+        self.families: dict[tuple[Value, str], Family] = {}
         self.members: list[tuple[float, Derivation]] = []
         self.novel_hits: list[bool] = []
         self.affordable = LARGEST_SHARE * context.budget
@@ -90,14 +92,15 @@ class Frontier:
             self._weigh(trial.blend)
 
     def family(self, program: Program) -> Family:
-        view = next((name for node in walk(program) if (name := getattr(node, "name", ""))), "")
-        return self.families[view, steps(program)[-1]]
+        view = next((node for node in walk(program) if getattr(node, "name", "")), None)
+        learner = steps(program)[-1]
+        return self.families.setdefault((view, learner), Family(learner))
 
     def best(self) -> Candidate | None:
         """The most promising program that is new and that there is time for."""
         top = min((family.least for family in self.families.values()), default=inf)
         # Each draw strays further than the last, for when all that is near has been tried.
-        for changes in (4, 8, 16):
+        for changes in (6, 12, 24):
             candidates, by_family = self._candidates(top, changes), defaultdict(list)
             for program, derivation in candidates.items():
                 by_family[self.family(program)].append((program, derivation))
@@ -152,19 +155,28 @@ class Frontier:
     def _gains(self, family: Family, derivations: list[Derivation], top: float) -> list[float]:
         """The share by which each is expected to lower the loss of the blend."""
         if not family.best:
-            failures = len(family.forecast.losses)
-            return [NOVELTY * _rate(self.novel_hits) * 0.05**failures] * len(derivations)
+            return [self._novelty(family)] * len(derivations)
         points, gap = [self.map.point(each) for each in derivations], family.least - top
         # The further behind a family is, the more its settings may be to blame.
         spread = 0.025 + 0.4 * min(gap, 1)
         own, overall = family.forecast.improvements(points, spread, [family.least, top])
-        share = family.weight + 0.03 * exp(-5 * gap)
+        share = family.weight + 0.15 * exp(-5 * gap)
         return list((share * own + 0.3 * overall) * _rate(family.hits))
+
+    def _novelty(self, family: Family) -> float:
+        """Much for a new view of a member's learner, little for one that the catalogue lacks."""
+        kin = [
+            each for each in self.families.values() if each.best and each.learner == family.learner
+        ]
+        promise = 0.4 if family.learner in BY_PATH and not kin else 0.05
+        promise += 2 * sum(each.weight for each in kin)
+        return NOVELTY * promise * _rate(self.novel_hits) * 0.05 ** len(family.forecast.losses)
 
     def _cost(self, program: Program) -> float:
         return self.context.estimate(program) * median(self.family(program).overruns or [1])
 
 
 def _rate(hits: list[bool]) -> float:
-    """Laplace's rule of succession."""
-    return (1 + sum(hits)) / (2 + len(hits))
+    """Laplace's rule of succession, lowered for each miss since the last hit."""
+    misses = [*reversed(hits), True].index(True)
+    return (1 + sum(hits)) / (2 + len(hits)) * 0.85**misses
