@@ -67,6 +67,7 @@ def fit(
     gc.disable()  # The imports make a million objects, none of them garbage.
     from crowdlearn.cli.progress import progress_display
     from crowdlearn.cli.summary import summary
+    from crowdlearn.cli.using import plain_warnings
     from crowdlearn.model import folder
     from crowdlearn.model.fitting import fit_table, workers
     from crowdlearn.model.preparing import Examples
@@ -82,7 +83,8 @@ def fit(
     if features:
         from crowdlearn.features import attach
 
-        extension = attach(features)
+        with plain_warnings():
+            extension = attach(features)
     settings = Settings(
         time=Settings.time if time is None else time,
         trials=trials,

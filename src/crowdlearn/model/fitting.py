@@ -4,6 +4,7 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import replace
+from math import inf
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -14,7 +15,7 @@ import psutil
 from crowdlearn.errors import InputError
 from crowdlearn.model.assembling import assemble
 from crowdlearn.model.preparing import Examples, prepare
-from crowdlearn.model.report import reserve_for_report
+from crowdlearn.model.report import prepare_report, reserve_for_report
 from crowdlearn.model.saved import Model
 from crowdlearn.model.settings import Settings
 from crowdlearn.search.bench import PROBLEM_FILE
@@ -25,10 +26,14 @@ from crowdlearn.search.problem import Problem
 from crowdlearn.search.sizing import costs_of, within
 from crowdlearn.search.standings import Standings
 from crowdlearn.search.strategies import make_strategy
-from crowdlearn.search.strategies.base import Context
+from crowdlearn.search.strategies.base import Context, Strategy
 from crowdlearn.search.workers import Pool
 
 MOST_DEFAULT_JOBS = 8
+CLOSING_SECONDS = 0.7
+"""For the score, the printing, the files and the exit."""
+OVERHEAD_SECONDS = 2.5
+"""That, and the start-up."""
 SECONDS_PER_TRIAL = 1.5
 """Under `--trials`, the budget that programs are scaled to."""
 
@@ -56,14 +61,44 @@ def fit_table(
     watch: Callable[[Progress], None] = lambda progress: None,
 ) -> Model:
     """`started` is the time from which `settings.time` counts."""
-    clock = Clock(float("inf") if settings.trials else settings.time, started)
+    clock = Clock(inf if settings.trials else settings.time, started)
+    clock.kept_back = CLOSING_SECONDS + 0.01 * settings.time + reserve_for_report(settings.time)
     prepared = prepare(examples, settings)
-    clock.kept_back = 0.7 + 0.01 * settings.time + reserve_for_report(settings.time)
-    # Not from the clock, so that a resumed run proposes the same programs on the same folds.
-    budget = 0.85 * settings.time * pool.size
-    problem = within(prepared.problem, float("inf") if settings.trials else budget)
+    problem, strategy = _plan(prepared.problem, settings, pool.size)
+    _share(problem, pool.scratch)
+
+    def on_progress(progress: Progress) -> None:
+        watch(progress)
+        if progress.is_finishing:
+            prepare_report()
+
+    journal = Journal(journal_folder, problem) if journal_folder else None
+    evaluator = Evaluator(
+        Standings(problem, settings.max_members),
+        costs_of(problem),
+        pool,
+        clock,
+        settings.trials,
+        settings.allowed_libraries,
+        journal,
+        on_progress,
+    )
+    if journal and resume:
+        evaluator.recall(journal.resume())
+    elif journal:
+        journal.start()
+    with clock.catching_interrupts():
+        members = evaluator.run(strategy)
+        return assemble(replace(prepared, problem=problem), examples, settings, evaluator, members)
+
+
+def _plan(problem: Problem, settings: Settings, jobs: int) -> tuple[Problem, Strategy]:
+    """No clock is read, so that a resumed run proposes the same programs on the same folds."""
     if settings.trials:
-        budget = SECONDS_PER_TRIAL * max(settings.trials, 6)
+        problem, budget = within(problem, inf), SECONDS_PER_TRIAL * max(settings.trials, 6)
+    else:
+        budget = jobs * max(settings.time - OVERHEAD_SECONDS, settings.time / 2)
+        problem = within(problem, budget)
     context = Context(
         problem.shape,
         costs_of(problem).trial,
@@ -75,27 +110,7 @@ def fit_table(
     )
     strategy = make_strategy(settings.strategy, context)
     paths = (*problem.paths, *sys.path)  # A worker that is left from an earlier fit has old ones.
-    problem = replace(problem, folds=problem.folds[: strategy.most_folds], paths=paths)
-    _share(problem, pool.scratch)
-    journal = Journal(journal_folder, problem) if journal_folder else None
-    standings = Standings(problem, settings.max_members)
-    evaluator = Evaluator(
-        standings,
-        costs_of(problem),
-        pool,
-        clock,
-        settings.trials,
-        settings.allowed_libraries,
-        journal,
-        watch,
-    )
-    if journal and resume:
-        evaluator.recall(journal.resume())
-    elif journal:
-        journal.start()
-    with clock.catching_interrupts():
-        members = evaluator.run(strategy)
-        return assemble(replace(prepared, problem=problem), examples, settings, evaluator, members)
+    return replace(problem, folds=problem.folds[: strategy.most_folds], paths=paths), strategy
 
 
 def _share(problem: Problem, scratch: Path) -> None:

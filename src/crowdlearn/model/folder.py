@@ -30,7 +30,9 @@ def read_run(folder: Path) -> dict[str, Any] | None:
     return _read_run(folder)
 
 
-def check_writable(folder: Path, force: bool, inputs: Iterable[Path] = (), adopted: Iterable[Path] = ()) -> None:
+def check_writable(
+    folder: Path, force: bool, inputs: Iterable[Path] = (), adopted: Iterable[Path] = ()
+) -> None:
     """Refuse now what would be refused after the search. Nothing is changed.
 
     `adopted` files may be replaced although they differ from what was written.

@@ -22,6 +22,7 @@ EXACTING = ("Python", "pandas", "scikit-learn", "lightgbm", "xgboost-cpu", "xgbo
 
 def environment(source: str, extra: Iterable[str] = ()) -> dict[str, Any]:
     imported = {*re.findall(r"^ *(?:from|import) (\w+)", source, re.MULTILINE), *ALWAYS}
+    imported.discard("crowdlearn")  # A team's package, among the `extra`, says where to get it.
     if "read_excel" in source:
         imported.add("openpyxl")
     versions = {}

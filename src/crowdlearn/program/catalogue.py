@@ -36,6 +36,10 @@ class Learner:
     """Values that a search may try. Each holds for both twins."""
     fixed: Mapping[str, Value] = field(default_factory=dict)
     """What makes it quiet, single-threaded and repeatable."""
+    defaults: Mapping[str, Value] = field(default_factory=dict)
+    """Those that its signature does not show."""
+    companions: Mapping[str, Mapping[str, Value]] = field(default_factory=dict)
+    """For a parameter, the others without which it does nothing."""
     seeded: bool = True
     takes_gaps: bool = False
     takes_targets: bool = False
@@ -116,6 +120,8 @@ LEARNERS = (
             "path_smooth": (0.0, 3.0, 30.0),
         },
         fixed={"n_jobs": 1, "verbose": -1, "force_col_wise": True},
+        defaults={"extra_trees": False, "max_bin": 255, "path_smooth": 0.0},
+        companions={"subsample": {"subsample_freq": 1}},
         takes_gaps=True,
     ),
     Learner(

@@ -8,6 +8,8 @@ from dataclasses import replace
 from keyword import iskeyword
 from typing import Any
 
+import numpy as np
+
 from crowdlearn.program.catalogue import function_name
 from crowdlearn.program.inlining import excerpt, is_helper
 from crowdlearn.program.tree import (
@@ -54,7 +56,9 @@ class Printer:
                 return f"{self._function(value)}()" if value.name else self._construct(value)
             case float() if not math.isfinite(value):
                 return f'float("{value}")'
-        return repr(value.item() if hasattr(value, "item") else value)  # type: ignore[union-attr]
+            case str() if _reads_better_raw(value):
+                return f'r"{value}"'
+        return repr(value.item() if isinstance(value, np.generic) else value)
 
     def symbol(self, path: str) -> str:
         """The name that `path` goes by in the printed file."""
@@ -179,6 +183,11 @@ def _steps(sequence: Sequence) -> Iterator[Program]:
     for step in sequence.steps:
         is_nested = isinstance(step, Sequence) and step.steps and not step.name
         yield from _steps(step) if is_nested else [step]  # type: ignore[arg-type]
+
+
+def _reads_better_raw(text: str) -> bool:
+    is_safe = text.isprintable() and '"' not in text and not text.endswith("\\")
+    return is_safe and "\\" in text
 
 
 def _checked(name: str) -> str:

@@ -18,6 +18,10 @@ _DOCSTRING = '''"""{summary}
 To retrain it and predict: python pipeline.py TRAIN NEW OUT.csv
 """'''
 
+_DIVIDER = "# Nothing below is particular to this table: it is what no library has.\n"
+_FIXES = "I,F401,F811,RET504"
+"""Ruff's rules for the order of imports, unused ones, and a value named only to be returned."""
+
 _MAIN = """def main(train_path, new_path, out_path):
     {quiet}model = build_pipeline().fit(*split_target(read_table(train_path)))
     predictions = model.predict(read_table(new_path))
@@ -49,7 +53,7 @@ class Script:
         printer.expression(replace(program, name="build_pipeline"))
         if not self.reader:
             imports, constants, functions, helpers = printer.sections()
-            parts = [f'"""{self.summary}"""', *imports, *constants, *functions, *helpers]
+            parts = [f'"""{self.summary}"""', *imports, *constants, *functions, _DIVIDER, *helpers]
             return "\n".join(parts) + "\n"
         main = self._main(printer, program)
         for name in sorted(names_in(self.splitter) & set(vars(tidy))):
@@ -58,7 +62,8 @@ class Script:
         imports += ["import sys", "import warnings", "import numpy as np", "import pandas as pd"]
         docstring = _DOCSTRING.format(summary=self.summary)
         functions = [self.reader, self.splitter, *functions]
-        return "\n".join([docstring, *imports, *constants, *functions, *helpers, main]) + "\n"
+        parts = [docstring, *imports, *constants, *functions, _DIVIDER, *helpers, main]
+        return "\n".join(parts) + "\n"
 
     def _main(self, printer: Printer, program: Program) -> str:
         target = printer.expression(Constant("TARGET"))
@@ -79,7 +84,10 @@ def polish(drafts: Mapping[str, str]) -> dict[str, str]:
         paths = {name: Path(folder, f"{place}.py") for place, name in enumerate(drafts)}
         for name, path in paths.items():
             path.write_text(drafts[name], encoding="utf-8")
-        for command in (["check", "--select=I,F401,F811", "--fix-only"], ["format"]):
+        for command in (
+            ["check", f"--select={_FIXES}", "--fix-only", "--unsafe-fixes"],
+            ["format"],
+        ):
             arguments = [find_ruff_bin(), *command, "--isolated", "--no-cache", "--quiet", "."]
             subprocess.run(arguments, cwd=folder, check=True, capture_output=True)
         return {name: path.read_text(encoding="utf-8") for name, path in paths.items()}

@@ -50,6 +50,9 @@ def _settle_call(node: Call, seed: int, switches: frozenset[str]) -> Call:
     params = {name: value for name, value in node.params if name not in ("n_jobs", "verbose")}
     if entry:
         params |= entry.fixed
+        defaults |= entry.defaults
+        for name in set(entry.companions) & set(params):
+            params = {**entry.companions[name], **params}
     needs_seed = not entry or entry.seeded or params.get("solver") in ("liblinear", "sag", "saga")
     # XGBoost takes its seed among further keywords.
     if needs_seed and {"random_state", "kwargs"} & set(defaults):

@@ -13,6 +13,8 @@ from crowdlearn.table.uncertainty import score_interval
 
 ROUNDS = 20
 """So that weights are multiples of 0.05."""
+SLIGHT = 0.001
+"""The share of the smooth loss that is given up for a shorter program."""
 SHARPNESS = (0.8, 0.9, 1.0, 1.1, 1.2, 1.35, 1.5)
 
 
@@ -116,8 +118,19 @@ class Blender:
         chosen = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
         return Choice(tuple((int(counts[place]) / ROUNDS, trials[place]) for place in chosen))
 
+    def _pruned(self, trials: list[Trial], places: np.ndarray) -> Choice:
+        """Without the lightest members, while they do too little for the lines that they take."""
+        rows, choice = self.problem.validated[places], self._greedy(trials, places)
+        bearable = (1 + SLIGHT) * self.problem.smooth_loss(rows, choice.predictions(places))
+        while len(choice.members) > 1:
+            fewer = self._greedy([trial for _, trial in choice.members[:-1]], places)
+            if self.problem.smooth_loss(rows, fewer.predictions(places)) > bearable:
+                break
+            choice = fewer
+        return choice
+
     def _sharpened(self, trials: list[Trial], places: np.ndarray) -> Choice:
-        choice = self._greedy(trials, places)
+        choice = self._pruned(trials, places)
         if self.problem.shape.task not in ("binary", "multiclass"):
             return choice
         rows, average = self.problem.validated[places], choice.predictions(places)
@@ -130,6 +143,7 @@ class Blender:
         if not self.problem.metric.needs_threshold:
             return choice
         probabilities = choice.predictions(places)
+        options: list[tuple[float, ...]]
         if probabilities.shape[-1] == 2:
             options = [(1 - cut / 50, cut / 50) for cut in range(1, 50)]
         else:
@@ -140,7 +154,7 @@ class Blender:
         # Neighbours vote too, which keeps a lucky spike from winning; ties go to the middle.
         smoothed = np.convolve(np.pad(scores, 1, "edge"), [0.25, 0.5, 0.25], "valid")
         evenness = [min(option) / max(option) for option in options]
-        best = options[np.lexsort((evenness, smoothed.round(12)))[-1]]
+        best = options[np.lexsort(np.array([evenness, smoothed.round(12)]))[-1]]
         return choice if min(best) == max(best) else replace(choice, thresholds=best)
 
 

@@ -30,7 +30,7 @@ class Costs:
         return self.folds * self.fit(program, self.fold_rows)
 
     def fit(self, program: Program, rows: int) -> float:
-        return sum(self.parts(program, rows))
+        return 1e-4 + sum(self.parts(program, rows))  # Never 0, as it is divided by.
 
     def parts(self, program: Program, rows: int) -> tuple[float, float]:
         """The seconds of one fit of the features, and of the learner."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from itertools import filterfalse
 
 from crowdlearn.program.catalogue import learner
 from crowdlearn.program.shape import MANY_VALUED, Shape
@@ -34,9 +35,9 @@ _BAGGING: dict[str, Value] = {"subsample": 0.8, "subsample_freq": 1}
 
 def opening_list(context: Context) -> list[Program]:
     programs = list(dict.fromkeys(_Programs(context).programs()))
-    # The probe stays, however slow: there must be something to try.
-    probe = next(filter(_boosts, programs))
-    return [p for p in programs if p == probe or context.estimate(p) <= context.budget]
+    # The probe and one other stay, however slow, so that any --libraries leaves something to try.
+    vital = next(filter(_boosts, programs)), next(filterfalse(_boosts, programs))
+    return [p for p in programs if p in vital or context.estimate(p) <= context.budget]
 
 
 class Opening:
@@ -146,7 +147,9 @@ class _Programs:
     def lightgbm(self, view: Program, share: float, **params: Value) -> Program:
         # Random or few splits need more trees, which a higher rate makes up for.
         is_slow = "extra_trees" in params or params.get("num_leaves") == 6
-        options = self.at_rates(self.booster("lightgbm", **params), lowest=0.03 if is_slow else 0.02)
+        options = self.at_rates(
+            self.booster("lightgbm", **params), lowest=0.03 if is_slow else 0.02
+        )
         return self.scaled(share / self.context.effort / (1 + is_slow), view, options)
 
     def catboost(self, view: Program, share: float) -> Program:

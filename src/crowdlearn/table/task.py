@@ -77,7 +77,8 @@ def choose_task(kept: pd.DataFrame, task: str | None, classify: bool | None) -> 
     if classes > MOST_CLASSES or (classes > 50 and classes > 0.9 * len(kept)):
         raise InputError(
             f"The target {name!r} has {classes:,} classes in {len(kept):,} rows. Classes must "
-            f"repeat, and the limit is {MOST_CLASSES:,}. Check --target, or use --task regression."
+            f"repeat, and the limit is {MOST_CLASSES:,}. Check --target or, for a continuous "
+            "target, use --task regression."
         )
     return "multilabel" if several else "binary" if classes == 2 else "multiclass"
 

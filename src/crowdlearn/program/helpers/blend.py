@@ -13,9 +13,10 @@ from threadpoolctl import threadpool_limits
 def sample_rows(y: np.ndarray, count: int) -> np.ndarray:
     """A seeded sample in which no class is missing."""
     rows = np.random.default_rng(0).permutation(len(y))[:count]
-    classes = y.reshape(len(y), -1).T if y.dtype.kind == "i" else []
-    firsts = [np.unique(codes, return_index=True)[1] for codes in classes]
-    return np.unique(np.concatenate([rows, *firsts]))
+    if y.dtype.kind == "i":
+        for codes in y.reshape(len(y), -1).T:
+            rows = np.append(rows, np.unique(codes, return_index=True)[1])
+    return np.unique(rows)
 
 
 def sharpen(probabilities: np.ndarray, power: float) -> np.ndarray:
@@ -52,10 +53,10 @@ class Blend(BaseEstimator):
 
     def average(self, X: Any, method: str) -> np.ndarray:
         views = {name: f.transform(X) for name, f in self.features_.items()}
-        return sum(
-            weight * np.asarray(getattr(learner, method)(views[name]), dtype=float)
-            for (weight, name, _), learner in zip(self.members, self.learners_, strict=True)
-        )
+        weights, names, _ = zip(*self.members, strict=True)
+        members = zip(self.learners_, names, strict=True)
+        outputs = [getattr(learner, method)(views[name]) for learner, name in members]
+        return np.average(np.array(outputs, dtype=float), axis=0, weights=weights)
 
 
 @dataclass(eq=False, repr=False)

@@ -25,7 +25,7 @@ class Averaging(BaseEstimator):
         for epoch in range(self.max_iter):
             runner.partial_fit(X, y, **params)
             if epoch == 0:
-                vars(self).update(deepcopy(vars(runner)))
+                self.__dict__.update(deepcopy(vars(runner)))
             means, lasts = (net.coefs_ + net.intercepts_ for net in (self, runner))
             for mean, last in zip(means, lasts, strict=True):
                 mean += (last - mean) * 4 / (epoch + 4)
