@@ -87,11 +87,14 @@ class _Programs:
         shape = self.shape
         trees, plain = views.trees(shape), views.plain(shape)
         has_prose = sum(length for _, length in shape.texts) > PROSE
-        if has_prose:
+        # Each text brings two numbers, which measure its length.
+        if has_prose and len(shape.numbers) + len(shape.categories) <= 2 * len(shape.texts):
             yield from self.text_models()
-        first = [self.probe(trees), self.linear(views.splines(shape), 1.0)]
+        first = [self.probe(trees), self.linear(views.splines(shape), 5.0 if has_prose else 1.0)]
         is_slow = self.context.estimate(first[0]) > 0.3 * self.context.budget
         yield from reversed(first) if is_slow else first
+        if has_prose:
+            yield from self.text_models()
         yield from self.affordable(0.25, [self.network(views.scaled(shape), 0.14, penalty=40)])
         if self.is_mostly_categories():
             trees = views.crossed(shape)
