@@ -30,10 +30,10 @@ from crowdlearn.search.strategies.base import Context, Strategy
 from crowdlearn.search.workers import Pool
 
 MOST_DEFAULT_JOBS = 8
-CLOSING_SECONDS = 0.7
-"""For the score, the printing, the files and the exit."""
-OVERHEAD_SECONDS = 2.5
-"""That, and the start-up."""
+CLOSING_SECONDS, CLOSING_CELL_SECONDS = 0.7, 5e-8
+"""For the score, the printing, the files and the exit: once, and for each cell of the table."""
+OVERHEAD_SECONDS, CELL_SECONDS = 2.5, 4e-7
+"""That, with the start-up and the reading."""
 SECONDS_PER_TRIAL = 1.5
 """Under `--trials`, the budget that programs are scaled to."""
 
@@ -63,8 +63,10 @@ def fit_table(
     """`started` is the time from which `settings.time` counts."""
     clock = Clock(inf if settings.trials else settings.time, started)
     clock.kept_back = CLOSING_SECONDS + 0.01 * settings.time + reserve_for_report(settings.time)
+    cells = examples.table.size
+    clock.kept_back += CLOSING_CELL_SECONDS * cells
     prepared = prepare(examples, settings)
-    problem, strategy = _plan(prepared.problem, settings, pool.size)
+    problem, strategy = _plan(prepared.problem, settings, pool.size, cells)
     _share(problem, pool.scratch)
 
     def on_progress(progress: Progress) -> None:
@@ -92,12 +94,13 @@ def fit_table(
         return assemble(replace(prepared, problem=problem), examples, settings, evaluator, members)
 
 
-def _plan(problem: Problem, settings: Settings, jobs: int) -> tuple[Problem, Strategy]:
+def _plan(problem: Problem, settings: Settings, jobs: int, cells: int) -> tuple[Problem, Strategy]:
     """No clock is read, so that a resumed run proposes the same programs on the same folds."""
     if settings.trials:
         problem, budget = within(problem, inf), SECONDS_PER_TRIAL * max(settings.trials, 6)
     else:
-        budget = jobs * max(settings.time - OVERHEAD_SECONDS, settings.time / 2)
+        overhead = OVERHEAD_SECONDS + CELL_SECONDS * cells
+        budget = jobs * max(settings.time - overhead, min(2, settings.time / 2))
         problem = within(problem, budget)
     context = Context(
         problem.shape,

@@ -14,6 +14,7 @@ from crowdlearn.program.printer import build
 from crowdlearn.program.shape import Shape
 from crowdlearn.program.tree import Call, Constant, Value, call
 from crowdlearn.search.problem import Problem
+from crowdlearn.search.views import WIDE
 from crowdlearn.table.metrics import METRICS, Metric, default_metric, scorer_metric
 from crowdlearn.table.reading import ReadOptions
 from crowdlearn.table.schema import ColumnChoices, Schema, describe
@@ -173,6 +174,8 @@ def _table_problem(base: Problem, schema: Schema, team: Extension | None) -> tup
 
 def _table_shape(shape: Shape, table: pd.DataFrame, schema: Schema) -> Shape:
     numbers = table.select_dtypes("number")
+    filled = np.count_nonzero(numbers[:1000]) / len(numbers[:1000])
+    is_sparse = numbers.shape[1] > WIDE and filled < 0.2 * numbers.shape[1]
     return replace(
         shape,
         numbers=tuple(numbers),
@@ -184,6 +187,7 @@ def _table_shape(shape: Shape, table: pd.DataFrame, schema: Schema) -> Shape:
             (name, int(table[name].str.len().mean())) for name in schema.tidy.get("texts", ())
         ),
         steered=bool({"group", "order"} & set(table.index.names)),
+        sparse_filled=max(filled, 1.0) if is_sparse else 0.0,
         has_gaps=bool(numbers.isna().any(axis=None)),
     )
 

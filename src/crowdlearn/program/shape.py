@@ -43,7 +43,7 @@ class Shape:
     sparse_width: int = 0
     """If not 0, the input is a sparse matrix of this many columns, and none has a name."""
     sparse_filled: float = 0.0
-    """The mean count of cells in its rows that are not zero."""
+    """For that, or for wide numbers that are mostly zero, how many in a row are not zero."""
     metric: str = ""
 
     @property

@@ -71,7 +71,8 @@ class Costs:
             for item in (columns if isinstance(columns, tuple) else (columns,))
             for name in (self._lists.get(item.name, ()) if isinstance(item, Constant) else (item,))
         )
-        return self._flow(step, replace(size, width=len(names), filled=len(names)), names)
+        filled = min(len(names), self.shape.sparse_filled or len(names))
+        return self._flow(step, replace(size, width=len(names), filled=filled), names)
 
     def _call(self, node: Call, size: Size, names: tuple[str, ...]) -> _Flow:
         kind = node.class_name
@@ -100,7 +101,8 @@ class Costs:
         growth = {"SplineTransformer": 7, "PolynomialFeatures": size.width / 2}.get(kind, 1)
         width = node.get("n_components", size.width * growth)
         width = width if isinstance(width, int | float) and width >= 1 else size.width
-        filled = width if node.get("n_components") else size.filled * growth
+        is_dense = node.get("n_components") or kind in ("StandardScaler", "QuantileTransformer")
+        filled = width if is_dense else size.filled * growth
         effort = {"OrdinalEncoder": 7e-7, "QuantileTransformer": 1e-7}.get(kind, 1.5e-8)
         cube = 3e-10 * width**3 if kind == "Nystroem" else 0
         return 0.001 + effort * size.rows * filled + cube, replace(size, width=width, filled=filled)

@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Iterable
 
+import numpy as np
+
 from crowdlearn.errors import InputError
 from crowdlearn.program.helpers.blend import sample_rows
 from crowdlearn.search.bench import Fitted, run_fit
@@ -91,7 +93,7 @@ class Refitter:
 
     def _submit(self, trial: Trial, limit: float = float("inf")) -> Job:
         y = self.standings.problem.y
-        rows = sample_rows(y, self.sample or len(y))
+        rows = sample_rows(y, self.sample) if self.sample else np.arange(len(y))
         self._jobs[id(trial)] = self.pool.submit(Job(run_fit, (trial.settled, rows), limit))
         return self._jobs[id(trial)]
 

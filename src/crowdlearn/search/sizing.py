@@ -10,7 +10,7 @@ from crowdlearn.search.costs import Costs
 from crowdlearn.search.problem import Problem
 from crowdlearn.table.splits import Fold
 
-FEWER_FOLDS = ((0.08, 2400), (0.5, 700))
+FEWER_FOLDS = ((0.08, 2400), (0.5, 700), (1.0, 150))
 """If a quick booster takes more than a share of the budget, so many validated rows must do."""
 SHARE_FOR_ROWS = 0.3
 """If it takes more than this on one fold, the rows are sampled."""

@@ -147,7 +147,10 @@ def ranks(shape: Shape) -> Program:
 
 def splines(shape: Shape) -> Program:
     numbers = _numbers(shape)
-    if len(shape.numbers) <= WIDE:
+    if shape.sparse_filled:  # Centring would fill in the zeros, which make such a table quick.
+        steps = _function("numpy.arcsinh"), _function("scipy.sparse.csr_matrix")
+        numbers = chain(_imputer(shape), *steps, _preprocessing("MaxAbsScaler"))
+    elif len(shape.numbers) <= WIDE:
         numbers = chain(numbers, _preprocessing("SplineTransformer", degree=2))
     codes = chain(call("sklearn.impute.SimpleImputer"), _one_hot())
     routes: list[_Route] = [(numbers, NUMERIC), (_one_hot(), CATEGORIES), (codes, CODES)]

@@ -51,7 +51,7 @@ def copies(table: pd.DataFrame) -> np.ndarray | None:
 
     A few yes-or-no columns must repeat, and new rows will repeat them just as often.
     """
-    hashes = [pd.util.hash_pandas_object(table[name], index=False).to_numpy() for name in table]
+    hashes = [pd.util.hash_array(_as_numbers(column)) for _, column in table.items()]
     salted = [column * np.uint64(2 * place + 1) for place, column in enumerate(hashes)]
     rows, distinct = pd.factorize(sum(salted))
     if len(distinct) == len(table):
@@ -59,6 +59,10 @@ def copies(table: pd.DataFrame) -> np.ndarray | None:
     generator = np.random.default_rng(0)
     by_chance = len(table) - len(pd.unique(sum(map(generator.permutation, salted))))
     return None if by_chance > 0.75 * (len(table) - len(distinct)) else rows
+
+
+def _as_numbers(column: pd.Series) -> np.ndarray:
+    return column.to_numpy() if column.dtype.kind == "f" else column.factorize()[0]
 
 
 def joined(first: np.ndarray, second: np.ndarray) -> np.ndarray:
