@@ -186,12 +186,18 @@ def _quietly_within(seconds: float) -> Iterator[None]:
         signal.setitimer(signal.ITIMER_PROF, 0)
 
 
+def stopwatch(seconds: float) -> Callable[[], bool]:
+    """Says whether `seconds` have passed."""
+    end = time.monotonic() + seconds
+    return lambda: time.monotonic() > end
+
+
 def slicer(seconds: float) -> Callable[[], None]:
     """A check that ends the process after `seconds`, so that an experiment runs in slices."""
-    end = time.monotonic() + seconds
+    is_late = stopwatch(seconds)
 
     def end_if_late() -> None:
-        if time.monotonic() > end:
+        if is_late():
             raise SystemExit("The slice is over. Run it again to go on.")
 
     return end_if_late
