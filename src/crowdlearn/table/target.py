@@ -25,6 +25,7 @@ from crowdlearn.table.spelling import (
 from crowdlearn.table.task import Task, as_amounts, choose_task
 
 YES_OR_NO = "(?i)true|false|yes|no|[ynft]"
+REGION_CODE = "[A-Z]{2}|EMEA|APAC|LATAM"
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,12 +90,12 @@ def gap_spellings(cells: pd.Series, verbatim: bool) -> list[str]:
     filled = filled_counts(cells)
     if len(filled) > 1 and max(share(filled, BARE_AMOUNT), share(filled, YES_OR_NO)) > MOSTLY:
         return gaps
-    among_codes = share(filled, "[A-Z]{2,4}") > 0.5 and len(filled) > 0
+    among_codes = share(filled, REGION_CODE) > MOSTLY and len(filled) > 0
 
     def is_label(cell: str) -> bool:
         word = cell.strip()
         if word.upper() in {"NA", "N/A"}:
-            return word == "Na" or among_codes or counts[cell] >= 0.15 * len(cells)
+            return word == "Na" or among_codes
         return word.lower() == "none"
 
     return [cell for cell in gaps if not is_label(cell)]
