@@ -52,7 +52,13 @@ def progress_bar() -> Iterator[Callable[[int, float], None]]:
 
     with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
         task = bar.add_task("0 rows", total=1)
-        yield lambda rows, share: bar.update(task, completed=share, description=f"{rows:,} rows")
+
+        def advance(rows: int, share: float) -> None:
+            bar.update(task, completed=share, description=f"{rows:,} rows")
+            if share == 1:  # The results may go to this terminal too.
+                bar.stop()
+
+        yield advance
 
 
 def verdict(facts: dict[str, Any], rows: str, notes: Sequence[str]) -> dict[str, Sequence[str]]:

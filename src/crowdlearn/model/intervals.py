@@ -16,6 +16,7 @@ from crowdlearn.model.saved import Model
 from crowdlearn.model.steps import tidy_step
 
 MOST_COLUMNS = 40
+SCREENED_CELLS = 400_000
 MOST_BINS = 12
 ROWS_PER_BIN = 150
 ROUNDS = 8
@@ -107,8 +108,9 @@ def _promising(tidy: pd.DataFrame, sizes: np.ndarray, most: int) -> dict[Any, An
     words = list(tidy.columns.difference(numbers.columns, sort=False)[: most // 2])
     names = numbers.columns
     if len(names) > most - len(words):
-        values = np.nan_to_num(numbers.to_numpy())
-        ranks = sizes.argsort().argsort() - (len(sizes) - 1) / 2
+        some = slice(None, None, min(numbers.size // SCREENED_CELLS, len(sizes) // 300) + 1)
+        values = np.nan_to_num(numbers.iloc[some].to_numpy())
+        ranks = sizes[some].argsort().argsort() - (len(values) - 1) / 2
         strength = np.abs(ranks @ values) / (values.std(axis=0) + 1e-12)
         names = names[np.argsort(-strength, kind="stable")[: most - len(words)]]
     return {name: tidy[name] for name in [*names, *words]}

@@ -43,12 +43,13 @@ class _ChunkReader(Reader):
         if self._pieces is None:
             self._pieces = _SPLITTERS[function](self.path, self.rows, **arguments)
             self._ahead = next(self._pieces)
-        table, self.done = self._ahead
+        table, done = self._ahead
         ahead = next(self._pieces, None)
         # A few last rows join those before them: alone, they say too little of their spelling.
         while ahead is not None and len(ahead[0]) < self.rows:
             table, ahead = pd.concat([table, ahead[0]]), next(self._pieces, None)
         self.is_last, self._ahead = ahead is None, ahead or (table, 1.0)
+        self.done = 1.0 if self.is_last else min(done, 0.99)  # The parser reads ahead.
         self.scope["table"], self.lines, self.notes = table, ["table = None"], []
         if not any(table.index.names):
             self.scope["table"] = table.reset_index(drop=True)
