@@ -12,20 +12,24 @@ from benchmarks.tables import SETS
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--baseline", default="autogluon@60")
-    parser.add_argument("--tables", choices=SETS, default="headline")
+    parser.add_argument("--tables", choices=[*SETS, "all"], default="headline")
     parser.add_argument("--results", type=Path, nargs="+", default=[RESULTS / "accuracy.jsonl"])
 
 
 def main(args: argparse.Namespace) -> None:
     runs = pd.DataFrame([row for path in args.results for row in Records(path).rows])
-    runs = runs[runs["table"].isin(SETS[args.tables])]
+    runs = runs[runs["table"].isin(SETS.get(args.tables, runs["table"]))]
+    systems = runs.groupby("system")
     errors = runs.pivot_table("error", ["table", "split"], "system")
     ratios = errors.div(errors[args.baseline], axis=0).groupby("table").agg(geometric_mean)
     summary = {
         "**geometric mean**": ratios.agg(geometric_mean),
         "**median**": ratios.median(),
         "tables won": (ratios < 1).sum(),
-        "median seconds taken": runs.groupby("system")["seconds"].median(),
+        "median seconds taken": systems["seconds"].median(),
+        "most seconds taken": systems["seconds"].max(),
+        "most gigabytes": systems["megabytes"].max() / 1000,
+        "runs that failed": systems["error"].size() - systems["error"].count(),
     }
     lines = [["table", *ratios.columns], ["---"] * (ratios.shape[1] + 1)]
     lines += [[name, *row.map("{:.3f}".format)] for name, row in ratios.iterrows()]
