@@ -34,7 +34,7 @@ class Component:
     programs: int
     """How many programs used it."""
     params: tuple[tuple[str, Value], ...] = ()
-    """The commonest arguments, which for most classes are none."""
+    """The arguments that most programs give it, which for most classes are none."""
     own: bool = False
     """Whether the user's own knowledge has it."""
 

@@ -1,5 +1,6 @@
 """Today's class and parameters for those that a traced program used."""
 
+import warnings
 from contextlib import suppress
 from functools import cache, lru_cache
 from inspect import signature
@@ -65,7 +66,7 @@ def _is_accepted(path: str, name: str, value: Any) -> bool:
         return False
     if not path.startswith("sklearn."):
         return True
-    with suppress(ValueError, TypeError):
+    with suppress(ValueError, TypeError, Warning), warnings.catch_warnings(action="error"):
         estimator(**{name: value})._validate_params()
         return signature(estimator).parameters[name].default not in ("deprecated", value)
     return False

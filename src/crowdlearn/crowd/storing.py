@@ -59,7 +59,7 @@ def _title(piece: Slice) -> str:
 
 
 def _components(examples: Sequence[Example]) -> dict[str, dict[str, Any]]:
-    """For each, how many programs use it, and the parameters that weigh most."""
+    """For each, how many programs use it, and the parameters that most of them give it."""
     programs: Counter[str] = Counter()
     votes: dict[str, dict[str, float]] = defaultdict(lambda: defaultdict(float))
     for example, weight in zip(examples, weights_of(examples), strict=True):
@@ -74,7 +74,9 @@ def _components(examples: Sequence[Example]) -> dict[str, dict[str, Any]]:
 
 
 def _commonest(votes: dict[str, float]) -> dict[str, Any]:
-    return json.loads(max(votes, key=lambda params: (votes[params], -len(params))))
+    """A setting that most people do not share was tuned to one table, so the defaults stand."""
+    params = max(votes, key=votes.__getitem__)
+    return json.loads(params) if 2 * votes[params] > sum(votes.values()) else {}
 
 
 def _replace(path: Path, content: bytes) -> None:

@@ -83,9 +83,10 @@ class Crowd(Strategy):
         candidate = self._round.open.pop(trial.program)
         self._round.seconds -= trial.cost
         self._seconds_left -= trial.cost
-        if trial.status in ("timeout", "memory"):
+        is_slow_learner = trial.cost > self._call_seconds and trial.summary is None
+        if is_slow_learner or trial.status in ("timeout", "memory"):
             self._too_slow.update(candidate.paths[-1:])
-        elif trial.status in ("ok", "dropped"):
+        if trial.status in ("ok", "dropped"):
             self._round.kept.append(replace(candidate, summary=trial.summary or {}))
         elif candidate.fallback:
             self._round.waiting.appendleft(candidate.fallback)
