@@ -79,6 +79,7 @@ def test_a_member_whose_final_fit_goes_wrong_leaves_the_blend(fit_these, fault, 
     assert "faulty" in best.name
     assert (best.weight, worse.weight) == (0, 1)
     assert "Faulty" not in model.source
+    assert model.run["score"] == pytest.approx(worse.score)
 
 
 def test_with_no_working_program_the_reason_is_given(fit_these):

@@ -48,7 +48,7 @@ def assemble(
     script = _script(prepared, examples)
     files = polish({n: script.draft(_program(prepared, c, sample)) for n, c in choices.items()})
     pipeline = _fitted(files["pipeline.py"], members, prepared.target.values)
-    estimate = standings.blender.estimate(standings.shortlist)
+    estimate = standings.blender.estimate(standings.eligible)
     run = describe_run(prepared, examples, settings, evaluator, estimate, files["pipeline.py"])
     model = Model(pipeline, run, files)
     add_extras(model, prepared, amounts(pipeline, estimate.predictions))

@@ -17,6 +17,8 @@ class Standings:
         self.problem, self.blender = problem, Blender(problem, max_members)
         self.trials: list[Trial] = []
         self.choice: Choice | None = None
+        self.eligible: list[Trial] = []
+        """The trials that it was chosen from: none whose final fit failed or would be late."""
         self.loss = np.inf
         self._past_members: set[int] = set()
         self._smooth_loss = np.inf
@@ -64,6 +66,6 @@ class Standings:
             )
             trials = [trial for trial in trials if trial is not dearest[1]]
             choice = self.blender.choose(trials)
-        self.choice, self.loss = choice, self.blender.loss(choice)
+        self.choice, self.eligible, self.loss = choice, trials, self.blender.loss(choice)
         self._smooth_loss = self.problem.smooth_loss(self.problem.validated, choice.predictions())
         self._past_members.update(id(trial) for _, trial in choice.members)
