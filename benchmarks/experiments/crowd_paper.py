@@ -1,0 +1,84 @@
+"""CrowdLearn's Tables 3 and 5: the test scores of the ten best programs of `--strategy crowd`."""
+
+import argparse
+import json
+import subprocess
+import warnings
+from itertools import product
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from sklearn.dummy import DummyClassifier, DummyRegressor
+from sklearn.metrics import f1_score, r2_score
+
+from benchmarks.records import RESULTS, Records
+from benchmarks.searches import slicer
+from benchmarks.systems import CROWDLEARN
+from benchmarks.tables import Table, select_tables
+from crowdlearn.program.printer import run_source
+from crowdlearn.program.tree import calls, from_json
+
+TOP = 10
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("data", type=Path, help="the folder that holds tables.json")
+    parser.add_argument("--tables", nargs="+", default=["crowdlearn"])
+    parser.add_argument("--splits", type=int, default=3)
+    parser.add_argument("--time", type=int, default=25, help="for each run, which has one job")
+    parser.add_argument("--slice", type=float, default=float("inf"), help="seconds to go on for")
+    parser.add_argument("--results", type=Path, default=RESULTS / "crowd_paper.jsonl")
+
+
+def main(args: argparse.Namespace) -> None:
+    records, end_if_late = Records(args.results), slicer(args.slice)
+    for split, table in product(range(args.splits), select_tables(args.data, args.tables)):
+        key = {"table": table.name, "split": split}
+        if not records.has(**key):
+            end_if_late()
+            records.add(**key, time=args.time, **run_once(table, split, args.time))
+
+
+def fit_command(table: Table, train: Path, out: Path, *options: object) -> list[str]:
+    targets = [word for target in table.targets for word in ("--target", target)]
+    search = ["--strategy", "crowd", "--max-members", 1, "--metric", table.paper["metric"]]
+    return list(map(str, [*CROWDLEARN, "fit", train, *targets, *search, "--out", out, *options]))
+
+
+def scored_trials(model: Path) -> list[dict[str, Any]]:
+    """The best first."""
+    trials = json.loads((model / "run.json").read_text())["trials"]
+    return sorted((t for t in trials if t["score"] is not None), key=lambda t: -t["score"])
+
+
+def run_once(table: Table, split: int, seconds: int) -> dict[str, Any]:
+    with TemporaryDirectory() as folder, warnings.catch_warnings(action="ignore"):
+        (train, test), model = table.split(Path(folder), split), Path(folder, "model")
+        command = fit_command(table, train, model, "--time", seconds, "--jobs", 1)
+        subprocess.run(command, check=True, capture_output=True)
+        # The first is the model itself, and the files of the others are fitted anew.
+        files = [model / "pipeline.py", *sorted(model.glob("candidates/*.py"))[1:]]
+        programs = [run_source(path.read_text()) for path in files]
+        read, separate = programs[0]["read_table"], programs[0]["split_target"]
+        rows = separate(read(train)), separate(read(test))
+        trials = scored_trials(model)
+        return {
+            "scores": [score(table, program["build_pipeline"](), *rows) for program in programs],
+            "dummy": score(
+                table, (DummyClassifier if table.has_classes else DummyRegressor)(), *rows
+            ),
+            "programs": len(trials),
+            "top": [[c.class_name for c in calls(from_json(t["program"]))] for t in trials[:TOP]],
+        }
+
+
+def score(table: Table, model: Any, train: tuple[Any, Any], test: tuple[Any, Any]) -> float | None:
+    """Macro F1 or R² on the test rows, or None if the program fails on them."""
+    try:
+        predictions = model.fit(*train).predict(test[0])
+    except ValueError:
+        return None
+    if table.has_classes:
+        return round(f1_score(test[1], predictions, average="macro"), 4)
+    return round(r2_score(test[1], predictions), 4)
