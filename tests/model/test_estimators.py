@@ -8,6 +8,7 @@ import pandas as pd
 import polars as pl
 import pytest
 from scipy import sparse
+from sklearn.base import clone
 from sklearn.datasets import make_multilabel_classification
 from sklearn.metrics import f1_score, make_scorer, roc_auc_score
 from sklearn.utils import estimator_checks
@@ -125,6 +126,29 @@ def test_copied_rows_do_not_flatter_the_score():
     model = AutoClassifier(trials=3, metric="roc_auc").fit(np.vstack([X] * 3), np.tile(y, 3))
     assert roc_auc_score(y, model.predict_proba(X)[:, 1]) > 0.5
     assert model.run_["score"] < 0.6
+
+
+def test_weights_reach_every_learner_with_several_targets_and_text(customers):
+    table = customers("bill", rows=200)
+    X, weights = table[["plan", "note", "spend"]], RNG.random(200)
+    model = AutoRegressor(trials=7).fit(X, table[["bill", "age"]], sample_weight=weights)
+    assert "failed" not in set(model.leaderboard_["status"])
+    with pytest.raises(ValueError, match="sample_weight"):
+        clone(model.pipeline_).fit(X, table[["bill", "age"]])
+
+
+def test_a_class_that_was_never_validated_gives_no_perfect_score():
+    run = AutoClassifier(trials=1, metric="balanced_accuracy").fit(X, np.arange(300) == 7).run_
+    assert run["score"] is None
+    assert "says nothing of True" in run["notes"][-1]
+
+
+@pytest.mark.parametrize(
+    "options, weights", [({"order_by": "0"}, None), ({"task": "binary"}, None), ({}, -SIGNAL)]
+)
+def test_options_that_cannot_be_honoured_are_refused(options, weights):
+    with pytest.raises(InputError):
+        AutoRegressor(**options).fit(sparse.csr_array(X), 1.0 * (SIGNAL > 0), sample_weight=weights)
 
 
 def test_a_local_scorer_works_with_two_jobs():

@@ -39,7 +39,7 @@ def wait_for(condition):
 
 
 def finished_trials(folder):
-    return len(list(folder.glob("model/.journal/*.npz")))
+    return len(list(folder.glob("model/.crowdlearn-journal/*.npz")))
 
 
 def test_a_run_writes_the_folder_and_says_what_next(here, crowdlearn):
@@ -55,7 +55,7 @@ def test_a_run_writes_the_folder_and_says_what_next(here, crowdlearn):
     assert "lightgbm on" in done.stderr
     names = {path.name for path in (here / "model").iterdir()}
     assert names >= {"pipeline.py", "model.pkl", "requirements.txt", "candidates", ".gitignore"}
-    assert ".journal" not in names
+    assert ".crowdlearn-journal" not in names
     run = json.loads((here / "model/run.json").read_text())
     assert run["format"] == 1
     assert 0.8 < run["interval"][0] < run["score"] < run["interval"][1]
@@ -126,7 +126,7 @@ def test_trials_repeat_whatever_the_jobs_and_across_a_kill(here, crowdlearn):
     assert "other options" in crowdlearn(*FIT, "--trials", 20, "--resume", status=2).stderr
 
     done = finished_trials(here)
-    marks = {path: path.stat().st_mtime for path in here.glob("model/.journal/*.npz")}
+    marks = {path: path.stat().st_mtime for path in here.glob("model/.crowdlearn-journal/*.npz")}
     process = start(*options, "--jobs", "1", "--resume")
     wait_for(lambda: finished_trials(here) > done)
     assert all(path.stat().st_mtime == mark for path, mark in marks.items())

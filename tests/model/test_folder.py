@@ -33,6 +33,14 @@ def test_force_never_replaces_the_users_work(tmp_path, name):
         folder.check_writable(tmp_path, force=True)
 
 
+def test_what_could_not_be_written_later_is_refused_now(tmp_path):
+    (tmp_path / "candidates").write_text("mine")
+    (tmp_path / "link").symlink_to(tmp_path / "nowhere")
+    for path in (tmp_path, tmp_path / "link"):
+        with pytest.raises(InputError):
+            folder.check_writable(path, force=True)
+
+
 def test_force_never_replaces_an_input(tmp_path):
     write(tmp_path, "old")
     with pytest.raises(InputError, match="is an input"):

@@ -3,11 +3,12 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy import sparse
 from sklearn import metrics
 
 from crowdlearn.errors import InputError
 from crowdlearn.table.metrics import METRICS, scorer_metric
-from crowdlearn.table.splits import copies, joined, make_folds
+from crowdlearn.table.splits import copies, make_folds
 
 RNG = np.random.default_rng(0)
 
@@ -45,8 +46,44 @@ def test_copies_are_found_and_coincidences_are_not():
     assert copies(pd.DataFrame(RNG.integers(2, size=(500, 3)))) is None
 
 
-def test_joined_groups_follow_both_labels():
-    assert list(joined(np.array([0, 0, 1, 2]), np.array([5, 6, 6, 7]))) == [0, 0, 0, 1]
+def test_copies_in_a_sparse_matrix_are_found():
+    matrix = sparse.random(100, 200, density=0.1, random_state=0)
+    assert list(copies(sparse.vstack([matrix, matrix]).tocsr())) == 2 * list(range(100))
+
+
+def test_a_row_that_all_groups_share_neither_joins_them_nor_crosses_a_fold():
+    groups, repeats = np.arange(200) // 5, np.arange(200) * (np.arange(200) % 5 > 0)
+    folds = make_folds(RNG.normal(size=200), groups, repeats=repeats)
+    assert [len(fold.valid) for fold in folds] == [40] * 5
+    assert not any(set(repeats[fold.train]) & set(repeats[fold.valid]) for fold in folds)
+
+
+def test_rows_of_weight_zero_are_in_no_fold():
+    order = np.arange(200.0)
+    folds = make_folds(RNG.normal(size=200), order=order, weights=1.0 * (order < 150))
+    assert max(fold.valid.max() for fold in folds) == 149
+
+
+def test_a_class_that_appears_late_lends_only_its_earliest_row():
+    order = np.arange(200.0)[::-1]
+    for fold in make_folds((order >= 170).astype(int), order=order):
+        assert set(order[fold.train][order[fold.train] > order[fold.valid].min()]) <= {170}
+
+
+def test_the_dummy_is_the_best_constant_for_the_metric():
+    assert METRICS["f1"].for_task("binary", 1).dummy_score(np.array([0, 0, 0, 1]), 2) == 0.4
+    assert METRICS["mae"].dummy_score(np.array([0.0, 0.0, 9.0]), 0) == 3
+
+
+def test_a_named_scorer_follows_the_positive_class():
+    y, p = RNG.integers(2, size=100), RNG.dirichlet([1, 1], size=100)
+    metric = scorer_metric("recall", np.array(["no", "yes"])).for_task("binary", 0)
+    assert metric.score(y, p) == pytest.approx(np.mean(p[y == 0, 0] > 0.5))
+
+
+def test_a_scorer_that_does_not_suit_the_target_is_a_clear_error():
+    with pytest.raises(InputError, match="cannot score"):
+        scorer_metric("precision", np.arange(3)).dummy_score(np.arange(9) % 3, 3)
 
 
 @pytest.mark.parametrize("shape, classes", [((200,), 2), ((200,), 4), ((200, 3), 2)])

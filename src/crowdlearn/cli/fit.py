@@ -111,7 +111,8 @@ def fit(
         file = open_table(table, reading, expected=target)
         examples = Examples(file.frame, target, file.reader, reading, file.notes)
         model = fit_table(examples, settings, pool, started, out / folder.JOURNAL, resume, watch)
-    model.save(out, force)
+    # What has turned up there meanwhile is left alone, and is no reason to lose the model.
+    model.save(out, force or not (out / folder.RUN).exists())
     show(summary(model.run, out, now() - started))
 
 

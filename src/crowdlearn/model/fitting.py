@@ -1,5 +1,6 @@
 """One run, from examples to a fitted model. The CLI and the estimators both call `fit_table`."""
 
+import shutil
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
@@ -67,6 +68,7 @@ def fit_table(
     clock.kept_back += CLOSING_CELL_SECONDS * cells
     prepared = prepare(examples, settings)
     problem, strategy = _plan(prepared.problem, settings, pool.size, cells)
+    problem.dummy_score()  # A scorer that does not suit the target fails now, not after a search.
     _share(problem, pool.scratch)
 
     def on_progress(progress: Progress) -> None:
@@ -91,6 +93,7 @@ def fit_table(
         journal.start()
     with clock.catching_interrupts():
         members = evaluator.run(strategy)
+        shutil.rmtree(pool.scratch, ignore_errors=True)  # Printing needs room on that disk.
         return assemble(replace(prepared, problem=problem), examples, settings, evaluator, members)
 
 

@@ -2,10 +2,10 @@
 
 import hashlib
 import json
-import os
 import shutil
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from os.path import lexists
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import Any
@@ -13,10 +13,10 @@ from typing import Any
 from crowdlearn.errors import InputError
 
 RUN = "run.json"
-JOURNAL = ".journal"
+JOURNAL = ".crowdlearn-journal"
 NAMES = (RUN, "pipeline.py", "model.pkl", "requirements.txt", "out_of_fold.csv", "report.html")
 """Besides `.gitignore` and `candidates/`."""
-_STAGING, _READY = ".staging", ".ready"
+_STAGING, _READY = ".crowdlearn-staging", ".crowdlearn-ready"
 
 
 def digest(content: bytes) -> str:
@@ -39,7 +39,7 @@ def check_writable(
     """
     name = repr(str(folder))
     try:
-        existing = next(path for path in (folder, *folder.absolute().parents) if path.exists())
+        existing = next(path for path in (folder, *folder.absolute().parents) if lexists(path))
         TemporaryFile(dir=existing).close()
         contents = {path.name for path in folder.iterdir()} if folder.exists() else set()
     except OSError as error:
@@ -50,9 +50,10 @@ def check_writable(
         raise InputError(f"{name} is not empty. Choose another --out, or pass --force.")
     written = _untouched(folder, read_run(folder)) | set(adopted)
     paths = [*(folder / name for name in NAMES), *folder.glob("candidates/[0-9][0-9]_*.py")]
+    paths += [folder / "candidates"] * (not (folder / "candidates").is_dir())
     sources = {path.resolve() for path in inputs}
     for path in paths:
-        if path.resolve() in sources or (os.path.lexists(path) and path not in written):
+        if path.resolve() in sources or (lexists(path) and path not in written):
             raise InputError(
                 f"{str(path)!r} is an input, or is not as crowdlearn wrote it, and --force would "
                 "replace it. Move it away, or choose another --out."
@@ -64,8 +65,9 @@ def write(folder: Path, run: Mapping[str, Any], files: Mapping[str, bytes]) -> N
     staging, ignore = folder / _STAGING, folder / ".gitignore"
     files = dict(files)
     if ignore.exists():  # The user's own rules stay.
-        rules = [*ignore.read_bytes().splitlines(), *files[ignore.name].splitlines()]
-        files[ignore.name] = b"\n".join(dict.fromkeys(rules)) + b"\n"
+        rules = ignore.read_bytes().splitlines()
+        rules += [rule for rule in files[ignore.name].splitlines() if rule not in rules]
+        files[ignore.name] = b"\n".join(rules) + b"\n"
     run = {**run, "files": {name: digest(content) for name, content in files.items()}}
     files[RUN] = _as_json(run).encode()
     shutil.rmtree(staging, ignore_errors=True)

@@ -18,7 +18,7 @@ from crowdlearn.search.views import WIDE
 from crowdlearn.table.metrics import METRICS, Metric, default_metric, scorer_metric
 from crowdlearn.table.reading import ReadOptions
 from crowdlearn.table.schema import ColumnChoices, Schema, describe
-from crowdlearn.table.splits import Fold, copies, joined, make_folds
+from crowdlearn.table.splits import Fold, copies, make_folds
 from crowdlearn.table.structure import suspected_split
 from crowdlearn.table.target import Target, read_target
 from crowdlearn.table.tidy import Tidy
@@ -73,6 +73,9 @@ def prepare(examples: Examples, settings: Settings) -> Prepared:
         None if settings.task else classify,
         examples.verbatim,
     )
+    if examples.classify == (target.task == "regression"):
+        other = "AutoRegressor" if examples.classify else "AutoClassifier"
+        raise InputError(f"The task {target.task!r} is not for this estimator. Use {other}.")
     blend = _blend(target, in_logs=metric is METRICS["rmsle"])
     encoder = build(blend.set(features=(), members=()))
     y = encoder.encode(target.values)
@@ -151,18 +154,17 @@ def _table_problem(base: Problem, schema: Schema, team: Extension | None) -> tup
     levels = {
         name: table.index.get_level_values(name).to_numpy() for name in table.index.names if name
     }
-    groups, repeats = levels.get("group"), copies(table)
-    if repeats is not None:
-        groups = repeats if groups is None else joined(groups, repeats)
-    folds = make_folds(base.y, groups, levels.get("order"), base.seed, team.horizon if team else 0)
+    groups, weights, repeats = levels.get("group"), levels.get("weight"), copies(table)
+    horizon = team.horizon if team else 0
+    folds = make_folds(base.y, groups, levels.get("order"), base.seed, horizon, repeats, weights)
     problem = replace(
         base,
         X=table,
         folds=enough_folds(folds),
         shape=shape,
         constants=constants,
-        weights=levels.get("weight"),
-        groups=groups,
+        weights=weights,
+        groups=repeats if groups is None else groups,
         switches=frozenset(_SWITCHES[level] for level in levels),
     )
     if team:
@@ -186,23 +188,34 @@ def _table_shape(shape: Shape, table: pd.DataFrame, schema: Schema) -> Shape:
         texts=tuple(
             (name, int(table[name].str.len().mean())) for name in schema.tidy.get("texts", ())
         ),
-        steered=bool({"group", "order"} & set(table.index.names)),
+        steered="index" in schema.tidy,
         sparse_filled=max(filled, 1.0) if is_sparse else 0.0,
         has_gaps=bool(numbers.isna().any(axis=None)),
     )
 
 
 def _sparse_problem(base: Problem, matrix: Any, settings: Settings) -> Problem:
-    steering = (settings.columns.group, settings.columns.weight)
-    groups, weights = (base.X[name].to_numpy() if name else None for name in steering)
+    choices, repeats = settings.columns, copies(matrix)
+    own = ColumnChoices(group=choices.group, weight=choices.weight)
+    if choices != own or settings.extension or {own.group, own.weight} - {None, *base.X}:
+        raise InputError(
+            "A sparse matrix has no named columns. Leave out the options that name some, "
+            "and pass `groups` and `sample_weight` to fit."
+        )
+    groups = base.X[own.group].to_numpy() if own.group else None
+    weights = base.X[own.weight].to_numpy(float) if own.weight else None
+    if weights is not None and not (
+        np.isfinite(weights).all() and weights.min() >= 0 < weights.max()
+    ):
+        raise InputError("Every weight must be finite and not negative, and not all may be zero.")
     width, filled = matrix.shape[1], max(1.0, matrix.nnz / matrix.shape[0])
     return replace(
         base,
         X=matrix,
-        folds=enough_folds(make_folds(base.y, groups, seed=base.seed)),
+        folds=enough_folds(make_folds(base.y, groups, None, base.seed, 0, repeats, weights)),
         shape=replace(base.shape, sparse_width=width, sparse_filled=filled),
         weights=weights,
-        groups=groups,
+        groups=repeats if groups is None else groups,
     )
 
 
@@ -219,5 +232,6 @@ def _with_suspected_split(prepared: Prepared, schema: Schema) -> Prepared:
     problem, (kind, name) = prepared.problem, suspicion
     values = schema.columns[name].values
     groups, order = (values, None) if kind == "group" else (problem.groups, values)
-    problem = replace(problem, other_folds=enough_folds(make_folds(problem.y, groups, order))[:3])
+    folds = make_folds(problem.y, groups, order, weights=problem.weights)
+    problem = replace(problem, other_folds=enough_folds(folds)[:3])
     return replace(prepared, problem=problem, suspected_split=suspicion)

@@ -1,11 +1,11 @@
 """The facts of a run, as `run.json` holds them."""
 
-import math
 from dataclasses import asdict
 from typing import Any
 
 import numpy as np
 
+from crowdlearn.errors import listed
 from crowdlearn.model.preparing import Examples, Prepared
 from crowdlearn.model.requirements import environment
 from crowdlearn.model.saved import FORMAT
@@ -17,6 +17,7 @@ from crowdlearn.search.evaluator import Evaluator
 from crowdlearn.search.trial import Trial
 from crowdlearn.table.drift import profile
 from crowdlearn.table.metrics import Metric
+from crowdlearn.table.uncertainty import finite
 
 
 def title(program: Program) -> str:
@@ -44,9 +45,9 @@ def describe_run(
         "positive": target.positive,
         "metric": prepared.metric.name,
         "higher_is_better": prepared.metric.higher_is_better,
-        "score": _finite(estimate.score),
-        "interval": [_finite(bound) for bound in estimate.interval],
-        "dummy_score": _finite(standings.blender.score(_dummy(prepared))),
+        "score": finite(estimate.score),
+        "interval": [finite(bound) for bound in estimate.interval],
+        "dummy_score": finite(problem.dummy_score()),
         "other_split": _other_split(prepared, evaluator),
         "rows": len(problem.y),
         "validated_rows": len(problem.validated),
@@ -54,7 +55,12 @@ def describe_run(
         "columns": schema.roles if schema else {},
         "left_out": schema.left_out if schema else {},
         "steering": dict(schema.tidy.get("index", ())) if schema else {},
-        "notes": [*examples.notes, *target.notes, *(schema.notes if schema else ())],
+        "notes": [
+            *examples.notes,
+            *target.notes,
+            *_unscored_classes(prepared),
+            *(schema.notes if schema else ()),
+        ],
         "members": [
             {"weight": weight, "trial": [t is trial for t in standings.trials].index(True)}
             for weight, trial in standings.choice.members
@@ -73,10 +79,13 @@ def describe_run(
     return run | {"trials": [_trial(trial, problem.metric) for trial in standings.trials]}
 
 
-def _dummy(prepared: Prepared) -> np.ndarray:
-    """The same guess for every row, as guesses that differ by fold would seem to rank them."""
-    guesses = prepared.problem.dummy_predictions(prepared.problem.folds)
-    return np.broadcast_to(guesses.mean(axis=0), guesses.shape)
+def _unscored_classes(prepared: Prepared) -> list[str]:
+    problem = prepared.problem
+    if problem.shape.task not in ("binary", "multiclass"):
+        return []
+    labels = np.delete(np.unique(prepared.target.values), problem.y[problem.validated])
+    note = f"The score says nothing of {listed(labels.tolist())}: no such row could be validated."
+    return [note] if len(labels) else []
 
 
 def _other_split(prepared: Prepared, evaluator: Evaluator) -> dict[str, Any] | None:
@@ -89,8 +98,8 @@ def _other_split(prepared: Prepared, evaluator: Evaluator) -> dict[str, Any] | N
     }
     if evaluator.other_split and evaluator.other_split[1].status == "ok":
         trial, job = evaluator.other_split
-        usual = _finite(prepared.metric.loss(trial.loss))
-        facts |= {"name": title(trial.program), "score": _finite(job.result), "usual_score": usual}
+        usual = finite(prepared.metric.loss(trial.loss))
+        facts |= {"name": title(trial.program), "score": finite(job.result), "usual_score": usual}
     return facts
 
 
@@ -98,14 +107,9 @@ def _trial(trial: Trial, metric: Metric) -> dict[str, Any]:
     return {
         "name": title(trial.program),
         "status": trial.status,
-        "score": _finite(metric.loss(trial.loss)) if trial.predictions is not None else None,
+        "score": finite(metric.loss(trial.loss)) if trial.predictions is not None else None,
         "seconds": round(trial.seconds, 3),
         "finished": round(trial.finished, 3),
         "message": trial.message,
         "program": to_json(trial.settled or trial.program),
     }
-
-
-def _finite(number: float) -> float | None:
-    """JSON has no NaN, which a metric is when, say, one class alone was validated."""
-    return float(number) if math.isfinite(number) else None

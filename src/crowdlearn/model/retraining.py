@@ -17,7 +17,7 @@ from crowdlearn.table.drift import column_facts, with_trained_names
 from crowdlearn.table.missing import check_named_columns, missing_pairs, without_missing
 from crowdlearn.table.roles import Column, Role, read_column
 from crowdlearn.table.schema import ColumnChoices, check_steering
-from crowdlearn.table.splits import Fold, copies, joined, make_folds
+from crowdlearn.table.splits import Fold, copies, make_folds
 from crowdlearn.table.target import Target
 from crowdlearn.table.tidy import as_date, in_days
 
@@ -77,15 +77,16 @@ def training_rows(
     notes = _notes(tidy, cells, X) if profile else []
     y, classes = _encoded(target)
     steers = _steering(without_missing(cells, profile["missing"]) if profile else cells, steering)
-    groups = steers.get("group")
-    if profile and (repeats := copies(X[needed or list(X)])) is not None:
-        groups = repeats if groups is None else joined(groups, repeats)
+    groups, weights = steers.get("group"), steers.get("weight")
+    repeats = copies(X[needed or list(X)]) if profile else None
     # The search's own folds would be kind to the tree counts that were found on them.
-    folds = make_folds(y, groups, steers.get("order"), old["seed"] + 2, old.get("horizon", 0))
+    folds = make_folds(
+        y, groups, steers.get("order"), old["seed"] + 2, old["horizon"], repeats, weights
+    )
+    groups = repeats if groups is None else groups
     facts = _column_facts(X, roles, needed, old) if profile else {"columns": {}, "left_out": {}}
     facts |= {"positive": target.positive, "rows": len(y), "needed": needed, "steering": steering}
     facts |= {"profile": profile, "shifts": shifts}
-    weights = steers.get("weight")
     return Training(X, target, y, classes, enough_folds(folds), weights, groups, facts, notes)
 
 

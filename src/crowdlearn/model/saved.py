@@ -16,7 +16,7 @@ from crowdlearn.model.edits import readers_in
 from crowdlearn.model.requirements import check_environment, requirements_text
 
 FORMAT = 1
-IGNORED = "# These hold training data.\nmodel.pkl\nout_of_fold.csv\n.journal/\n"
+IGNORED = "# These hold training data.\nmodel.pkl\nout_of_fold.csv\n.crowdlearn-*/\n"
 
 
 @dataclass

@@ -15,7 +15,7 @@ from crowdlearn.model.steps import answers, looks_back, running_program
 from crowdlearn.model.truth import codes_of, truth_of
 from crowdlearn.table.metrics import METRICS, Metric, default_metric, scorer_metric
 from crowdlearn.table.tidy import as_category, as_number
-from crowdlearn.table.uncertainty import score_interval
+from crowdlearn.table.uncertainty import finite, score_interval
 
 FEWEST_ROWS = 20
 """Below this, a score is compared with no other."""
@@ -33,18 +33,14 @@ class Scored:
     def facts(self, metric: Metric) -> dict[str, Any]:
         """Under the names that `run.json` has for them."""
         interval = score_interval(metric, self.y, self.decisions, self.weights, self.groups)
+        classes = self.decisions.shape[-1] if self.decisions.ndim > self.y.ndim else 0
         return {
             "metric": metric.name,
             "higher_is_better": metric.higher_is_better,
-            "score": _finite(metric.score(self.y, self.decisions, self.weights)),
-            "interval": [_finite(bound) for bound in interval],
-            "dummy_score": _finite(metric.score(self.y, self._dummy(), self.weights)),
+            "score": finite(metric.score(self.y, self.decisions, self.weights)),
+            "interval": [finite(bound) for bound in interval],
+            "dummy_score": finite(metric.dummy_score(self.y, classes, self.weights)),
         }
-
-    def _dummy(self) -> np.ndarray:
-        has_classes = self.decisions.ndim > self.y.ndim
-        y = self.y[..., None] == np.arange(self.decisions.shape[-1]) if has_classes else self.y
-        return np.broadcast_to(np.average(y, axis=0, weights=self.weights), self.decisions.shape)
 
 
 def score_table(model: Model, table: NewTable) -> dict[str, Any]:
@@ -157,7 +153,3 @@ def _check_scorable(scored: Scored, metric: Metric) -> None:
         raise InputError(
             f"The target holds {scored.y.min():g}, but rmsle takes no negative. Mend those rows."
         )
-
-
-def _finite(number: float) -> float | None:
-    return float(number) if math.isfinite(number) else None

@@ -34,13 +34,21 @@ def settle(program: Program, shape: Shape, seed: int, switches: frozenset[str]) 
     if not ends_in_learner(program):
         return program
     assert isinstance(learner, Call)
-    entry, name, learner = BY_PATH.get(learner.path), learner.name, replace(learner, name="")
+    name, learner = learner.name, replace(learner, name="")
     if shape.has_classes and not hasattr(build(learner), "predict_proba"):
         calibrated = "sklearn.calibration.CalibratedClassifierCV"
         learner = call(calibrated, estimator=learner, cv=3, ensemble=False)
-    if shape.has_several_targets and not (entry and entry.takes_targets):
-        learner = call(PER_TARGET[shape.has_classes], estimator=learner)
+    if shape.has_several_targets:
+        learner = _for_several_targets(learner, shape.has_classes)
     return chain(features, replace(learner, name=name))
+
+
+def _for_several_targets(learner: Call, has_classes: bool) -> Call:
+    if inner := learner.get("regressor"):  # Outside it, the wrapper would refuse weights.
+        return learner.set(regressor=_for_several_targets(inner, has_classes))
+    if learner.path in BY_PATH and BY_PATH[learner.path].takes_targets:
+        return learner
+    return call(PER_TARGET[has_classes], estimator=learner)
 
 
 def _settle_call(node: Call, seed: int, switches: frozenset[str]) -> Call:

@@ -39,7 +39,7 @@ class Shape:
     skewed: bool = False
     """Whether the target is a non-negative number with a long right tail."""
     steered: bool = False
-    """Whether the rows come in groups or in time order."""
+    """Whether the rows have groups, times or weights."""
     sparse_width: int = 0
     """If not 0, the input is a sparse matrix of this many columns, and none has a name."""
     sparse_filled: float = 0.0

@@ -94,6 +94,8 @@ class Blender:
                 decisions[part.valid] = choice.decisions(part.valid)
         y, weights = problem.y[rows], problem.weights_of(rows)
         interval = score_interval(problem.metric, y, decisions, weights, groups)
+        if problem.shape.has_classes and np.ptp(problem.y[rows]) == 0:  # Any guess is perfect.
+            return Estimate(np.nan, (np.nan, np.nan), predictions, decisions)
         return Estimate(self.score(decisions), interval, predictions, decisions)
 
     def _places(self, places: np.ndarray | None) -> np.ndarray:

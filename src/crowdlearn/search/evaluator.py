@@ -58,6 +58,7 @@ class Evaluator:
 
     def recall(self, trials: list[Trial]) -> None:
         """Take over the results of an earlier run."""
+        trials = [trial for trial in trials if self._is_allowed(trial.program)]
         self._results |= {trial.program: trial for trial in trials}
         if self.clock.is_timed:  # Otherwise they count as they are proposed, so the run repeats.
             for trial in trials:
@@ -84,6 +85,8 @@ class Evaluator:
         for program in self._open:
             self._count(self._results[program])
         self._require_a_result()
+        while not self.clock.is_timed and self.other_split and not self.other_split[1].status:
+            self._wait()
         return self.refitter.finish(lambda: self._wait(is_finishing=True))
 
     def _is_exhausted(self) -> bool:
@@ -112,7 +115,7 @@ class Evaluator:
     def _submit(self, program: Program) -> None:
         is_vital = self.standings.choice is None and not self._jobs  # Better late than no model.
         allowance = self._pacer.allowance(program, self._jobs, is_vital)
-        if self.allowed_libraries and libraries(program) - set(self.allowed_libraries):
+        if not self._is_allowed(program):
             self._results[program] = Trial(program, "skipped", message="not among --libraries")
         elif allowance is None:
             self._results[program] = Trial(program, "skipped", message="too slow for the time left")
@@ -121,6 +124,9 @@ class Evaluator:
             cutoff = float("inf") if is_cheap else self.standings.cutoff
             job = Job(run_trial, (program, allowance, cutoff), self._pacer.limit(program))
             self._jobs[program] = self.pool.submit(job)
+
+    def _is_allowed(self, program: Program) -> bool:
+        return not self.allowed_libraries or libraries(program) <= set(self.allowed_libraries)
 
     def _was_run(self, program: Program) -> bool:
         return self._results[program].status != "skipped"

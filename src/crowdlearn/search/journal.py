@@ -21,21 +21,17 @@ _PROGRAMS = ("program", "settled")
 
 class Journal:
     def __init__(self, folder: Path, problem: Problem) -> None:
-        self.folder, self._fingerprint = folder, _fingerprint(problem)
+        self.folder, self._problem = folder, problem
         self._count = 0
 
     def start(self) -> None:
         shutil.rmtree(self.folder, ignore_errors=True)
-        with suppress(OSError):
-            self.folder.mkdir(parents=True)
-            (self.folder / ".gitignore").write_text("*\n")
-            (self.folder / "fingerprint").write_text(self._fingerprint)
 
     def resume(self) -> list[Trial]:
         paths = sorted(self.folder.glob("*.npz"))
         if not paths:
             self.start()
-        elif (self.folder / "fingerprint").read_text() != self._fingerprint:
+        elif (self.folder / "fingerprint").read_text() != _fingerprint(self._problem):
             raise InputError(
                 f"The unfinished run in {str(self.folder.parent)!r} had another table or other "
                 "options. Give the same ones, or leave out --resume to start afresh."
@@ -49,6 +45,10 @@ class Journal:
         arrays = {} if trial.predictions is None else {"predictions": trial.predictions}
         partial = self.folder / "partial"
         with suppress(OSError):  # Without a journal the run can still end well.
+            if not self._count:  # Only now, while the workers are busy.
+                self.folder.mkdir(parents=True, exist_ok=True)
+                (self.folder / ".gitignore").write_text("*\n")
+                (self.folder / "fingerprint").write_text(_fingerprint(self._problem))
             with partial.open("wb") as file:
                 np.savez(file, facts=json.dumps(facts), allow_pickle=False, **arrays)
             partial.replace(self.folder / f"{self._count:05}.npz")
@@ -63,9 +63,9 @@ def _read(path: Path) -> Trial:
 
 
 def _fingerprint(problem: Problem) -> str:
-    """Of all that a trial's result depends on. A few hundred rows stand for the features."""
-    rows = problem.X[:: 1 + len(problem.y) // 500]
-    cells = rows.data if sparse.issparse(rows) else pd.util.hash_pandas_object(rows).to_numpy()
+    """Of all that a trial's result depends on."""
+    X = problem.X
+    cells = X.data if sparse.issparse(X) else pd.util.hash_pandas_object(X).to_numpy()
     arrays = [cells, problem.y, problem.weights, problem.validated]
     digest = hashlib.sha256(repr((problem.shape, problem.seed, problem.head)).encode())
     for array in arrays:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from sklearn.base import clone
 
 from crowdlearn.program.printer import build
@@ -78,13 +79,13 @@ class StoppingValidator(CrossValidator):
         core = single.get("regressor", single)
         self.param = "n_estimators" if is_booster(single) else "max_iter"
         self.most_rounds = core.get(self.param, core.get("iterations", MOST_ROUNDS))
-        self.folds: list[tuple[int, list[Grown]]] = []
+        self.folds: list[tuple[list[np.ndarray], list[Grown]]] = []
 
     def add(self, fold: FoldData, deadline: float) -> None:
         start, problem, rows = time.time(), self.problem, fold.rows
         matrix = getattr(fold.valid, "iloc", fold.valid)
-        # A fold of one row is both of its halves.
-        halves = [(matrix[h::2], rows.valid[h::2]) for h in (0, min(1, len(rows.valid) - 1))]
+        places = self._halves(rows.valid)
+        halves = [(matrix[half], rows.valid[half]) for half in places]
         template = build(self._with_rounds(self.single, self.most_rounds))
         targets, grown = problem.y.reshape(len(problem.y), -1).T, []
         for place, y in enumerate(targets):
@@ -94,18 +95,18 @@ class StoppingValidator(CrossValidator):
             grown.append(grow(clone(template), self._loss_kind(), train, valid, until))
         if stopped := [len(one.curve) for one in grown if one.ran_out]:
             self.most_rounds = min(stopped)
-        self.folds.append((len(rows.valid), grown))
+        self.folds.append((places, grown))
         self.seconds.append((time.time() - start) / np.mean([len(one.curve) for one in grown]))
 
     def predictions(self) -> np.ndarray:
         counts, parts = self._counts(), []
-        for size, grown in self.folds:
+        for places, grown in self.folds:
             first, second = (
                 np.stack([one.predict(half, counts[half]) for one in grown], axis=1)
                 for half in (0, 1)
             )
-            parts.append(np.empty((size, *first.shape[1:])))
-            parts[-1][0::2], parts[-1][1::2] = first, second[: size // 2]
+            parts.append(np.empty((max(half[-1] for half in places) + 1, *first.shape[1:])))
+            parts[-1][places[0]], parts[-1][places[1]] = first, second
         predictions = np.concatenate(parts)
         return predictions if self.problem.y.ndim == 2 else predictions[:, 0]
 
@@ -117,6 +118,12 @@ class StoppingValidator(CrossValidator):
 
     def seconds_per_fit(self) -> float:
         return super().seconds_per_fit() * self._final_rounds()
+
+    def _halves(self, valid: np.ndarray) -> list[np.ndarray]:
+        """Places among the rows, by whole groups. A lone group is both halves."""
+        groups = valid if self.problem.groups is None else self.problem.groups[valid]
+        codes = pd.factorize(groups, use_na_sentinel=False)[0]
+        return [np.flatnonzero(codes % 2 == side) for side in (0, min(1, codes.max()))]
 
     def _counts(self) -> tuple[int, int, int]:
         return best_counts([one for _, grown in self.folds for one in grown])
@@ -149,7 +156,7 @@ def cross_validator(learner: Call, problem: Problem) -> CrossValidator:
 
 def stopped_early(learner: Program) -> Call | None:
     """The learner for a single target, if it is one that can be stopped early."""
-    if isinstance(learner, Call) and learner.path in PER_TARGET.values():
-        learner = learner.get("estimator")
+    wrappers = PER_TARGET.values()
+    learner = map_calls(learner, lambda c: c.get("estimator") if c.path in wrappers else c)
     is_stoppable = is_booster(learner) or is_network(learner)
     return learner if is_stoppable and isinstance(learner, Call) else None

@@ -66,13 +66,15 @@ class Problem:
         penalties = self.penalty(self.residuals(rows, predictions)).mean(axis=1)
         return float(np.average(penalties, weights=self.weights_of(rows)))
 
+    def dummy_score(self) -> float:
+        rows, classes = self.validated, self.y.max() + 1 if self.shape.has_classes else 0
+        return self.metric.dummy_score(self.y[rows], classes, self.weights_of(rows))
+
     def dummy_predictions(self, folds: list[Fold]) -> np.ndarray:
-        """Each fold's class shares or mean target, for its validation rows."""
-        parts = []
-        for fold in folds:
-            y = self.y[fold.train]
-            if self.shape.has_classes:
-                y = y[..., None] == np.arange(self.y.max() + 1)
-            mean = np.average(y, axis=0, weights=self.weights_of(fold.train))
-            parts.append(np.broadcast_to(mean, (len(fold.valid), *np.shape(mean))))
-        return np.concatenate(parts)
+        """The first fold's class shares or mean target, for each of its validation rows."""
+        fold = folds[0]
+        y = self.y[fold.train]
+        if self.shape.has_classes:
+            y = y[..., None] == np.arange(self.y.max() + 1)
+        mean = np.average(y, axis=0, weights=self.weights_of(fold.train))
+        return np.broadcast_to(mean, (len(fold.valid), *mean.shape))

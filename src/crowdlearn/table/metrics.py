@@ -4,6 +4,7 @@ For classes, `y` holds codes and the predictions have one more axis, of probabil
 For numbers they have the shape of `y`. Several targets are the second axis of both.
 """
 
+import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any, Self
@@ -30,6 +31,21 @@ class Metric:
 
     def score(self, y: np.ndarray, predictions: np.ndarray, weights: Weights = None) -> float:
         return float(self.formula(y, predictions, weights, self.positive))
+
+    def dummy_score(self, y: np.ndarray, classes: int, weights: Weights = None) -> float:
+        """The score of the best answer that is the same for every row. Numbers have 0 classes."""
+        if classes:
+            shares = np.average(y[..., None] == np.arange(classes), axis=0, weights=weights)
+            sure = np.eye(classes)[np.argsort(-shares.reshape(-1, classes).sum(axis=0))[:10]]
+            guesses = [shares, *(sure if self.needs_threshold else ())]
+        else:
+            guesses = [np.average(y, axis=0, weights=weights)]
+            guesses.append(np.quantile(y, 0.5, axis=0, weights=weights, method="inverted_cdf"))
+            if self.name == "rmsle":
+                guesses.append(np.expm1(np.average(np.log1p(y), axis=0, weights=weights)))
+        shape = (*y.shape, classes) if classes else y.shape
+        scores = [self.score(y, np.broadcast_to(guess, shape), weights) for guess in guesses]
+        return min(scores, key=self.loss)
 
     def loss(self, score: float) -> float:
         """Turn a score into an error, or back."""
@@ -164,17 +180,29 @@ class _KnownClasses(ClassifierMixin, BaseEstimator):
 
 
 def scorer_metric(scorer: Any, classes: np.ndarray | None) -> Metric:
-    """A scikit-learn scorer, or the name of one. It sees the user's own labels."""
-    name = scorer if isinstance(scorer, str) else "scorer"
-    if isinstance(scorer, str) and scorer not in metrics.get_scorer_names():
+    """A scikit-learn scorer, which sees the user's own labels, or the name of one."""
+    is_named = isinstance(scorer, str)
+    name = scorer if is_named else "scorer"
+    if is_named and scorer not in metrics.get_scorer_names():
         raise unknown("metric", scorer, [*METRICS, *metrics.get_scorer_names()])
     scorer = metrics.get_scorer(scorer)
+    if is_named and classes is not None:  # Named scorers take 1 for the positive class.
+        classes = np.arange(len(classes))
 
-    def score(y: np.ndarray, predictions: np.ndarray, weights: Weights, _: int | None) -> float:
+    def score(y: np.ndarray, p: np.ndarray, weights: Weights, positive: int | None) -> float:
         params = {} if weights is None else {"sample_weight": weights}
-        if classes is None:
-            return scorer(_KnownNumbers(), predictions, y, **params)
-        return scorer(_KnownClasses(classes), predictions, classes[y], **params)
+        if is_named and positive == 0:
+            y, p = 1 - y, p[:, ::-1]
+        try:
+            with warnings.catch_warnings(action="ignore"):  # Such as no predicted positives.
+                if classes is None:
+                    return scorer(_KnownNumbers(), p, y, **params)
+                return scorer(_KnownClasses(classes), p, classes[y], **params)
+        except (ValueError, TypeError, AttributeError) as error:
+            if classes is not None and len(np.unique(y)) < len(classes):
+                return np.nan  # A resample may lack a rare class.
+            message = f"The metric {name!r} cannot score this target ({error}). Choose another."
+            raise InputError(message) from error
 
     uses_labels = getattr(scorer, "_response_method", None) == "predict"
     return Metric(name, score, None, needs_threshold=classes is not None and uses_labels)

@@ -1,10 +1,11 @@
 """Validation folds that keep copies, groups and the future away from the training side."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.sparse import coo_array, csgraph
+from scipy import sparse
 
 from crowdlearn.errors import InputError
 
@@ -27,16 +28,26 @@ def make_folds(
     order: np.ndarray | None = None,
     seed: int = 0,
     horizon: int = 0,
+    repeats: np.ndarray | None = None,
+    weights: np.ndarray | None = None,
 ) -> list[Fold]:
     """Stratified folds or, given an `order`, folds that train on the past, the latest first.
 
-    Integers in `y` are class codes. Every class is on the training side of every fold.
-    `horizon` leaves that many steps of time unused before the validated rows.
+    Integers in `y` are class codes, and every class is on the training side of every fold.
+    `horizon` leaves that many steps of time unused before the validated rows. Rows that share
+    a number in `repeats` are never on both sides, and rows of weight 0 are on neither.
     """
-    groups = np.arange(len(y)) if groups is None else pd.factorize(groups, use_na_sentinel=False)[0]
-    folds = _dealt(y, groups, seed) if order is None else _forward(order, groups, horizon)
+    used = np.arange(len(y)) if weights is None else np.flatnonzero(weights)
+    groups = next(labels for labels in (groups, repeats, np.arange(len(y))) if labels is not None)
+    codes = pd.factorize(groups[used], use_na_sentinel=False)[0]
+    folds = _dealt(y[used], codes, seed) if order is None else _forward(order[used], codes, horizon)
+    folds = [Fold(used[fold.train], used[fold.valid]) for fold in folds]
+    if repeats is not None:
+        folds = [
+            Fold(f.train[~np.isin(repeats[f.train], repeats[f.valid])], f.valid) for f in folds
+        ]
     if y.dtype.kind == "i":
-        folds = [_with_every_class(fold, y, groups) for fold in folds]
+        folds = [_with_every_class(fold, y, groups, order) for fold in folds]
     folds = [fold for fold in folds if len(fold.valid) and len(fold.train) > 1]
     if not folds:
         raise InputError(
@@ -46,11 +57,19 @@ def make_folds(
     return folds
 
 
-def copies(table: pd.DataFrame) -> np.ndarray | None:
+def copies(table: Any) -> np.ndarray | None:
     """A number that equal rows share, or None where rows repeat by chance alone.
 
     A few yes-or-no columns must repeat, and new rows will repeat them just as often.
     """
+    if sparse.issparse(table):  # Random sums over a few bands of columns stand for the columns.
+        columns, numbers = (
+            np.arange(table.shape[1]),
+            np.random.default_rng(0).random(table.shape[1]),
+        )
+        table = pd.DataFrame(
+            (table @ sparse.csr_array((numbers, (columns, columns % 32)))).toarray()
+        )
     hashes = [pd.util.hash_array(_as_numbers(column)) for _, column in table.items()]
     salted = [column * np.uint64(2 * place + 1) for place, column in enumerate(hashes)]
     rows, distinct = pd.factorize(sum(salted))
@@ -63,14 +82,6 @@ def copies(table: pd.DataFrame) -> np.ndarray | None:
 
 def _as_numbers(column: pd.Series) -> np.ndarray:
     return column.to_numpy() if column.dtype.kind == "f" else column.factorize()[0]
-
-
-def joined(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    """The groups that result when rows that share either label stay together."""
-    left, right = (pd.factorize(labels, use_na_sentinel=False)[0] for labels in (first, second))
-    size = left.max() + right.max() + 2
-    links = coo_array((np.ones(len(left)), (left, right + left.max() + 1)), shape=(size, size))
-    return csgraph.connected_components(links, directed=False)[1][left]
 
 
 def _dealt(y: np.ndarray, groups: np.ndarray, seed: int) -> list[Fold]:
@@ -99,12 +110,16 @@ def _forward(order: np.ndarray, groups: np.ndarray, horizon: int) -> list[Fold]:
     return folds[::-1]
 
 
-def _with_every_class(fold: Fold, y: np.ndarray, groups: np.ndarray) -> Fold:
+def _with_every_class(
+    fold: Fold, y: np.ndarray, groups: np.ndarray, order: np.ndarray | None
+) -> Fold:
+    """A class that the training side lacks lends it one row, the earliest."""
     absent = []
     for codes in y.reshape(len(y), -1).T:
         counts = np.bincount(codes[fold.train], minlength=codes.max() + 1)
-        absent += [np.argmax(codes == code) for code in np.flatnonzero(counts == 0)]
+        for rows in (np.flatnonzero(codes == code) for code in np.flatnonzero(counts == 0)):
+            absent.append(rows[0 if order is None else order[rows].argmin()])
     if not absent:
         return fold
-    valid = fold.valid[~np.isin(groups[fold.valid], groups[absent])]
+    valid = fold.valid[~pd.Index(groups[fold.valid]).isin(groups[absent])]
     return Fold(np.union1d(fold.train, absent), valid)

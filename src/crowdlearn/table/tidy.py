@@ -87,6 +87,10 @@ class Tidy(TransformerMixin, BaseEstimator):
     order_spelling: str = ""
 
     def fit(self, X: Any, y: Any = None) -> Self:
+        if self.index:
+            names = set(map(str, getattr(X, "columns", [])))
+            if names and (absent := {name for _, name in self.index} - names):
+                raise ValueError(f"Fitting needs the columns {sorted(absent)} too.")
         return self
 
     def transform(self, X: Any) -> pd.DataFrame:

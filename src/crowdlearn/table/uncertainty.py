@@ -27,6 +27,11 @@ def score_interval(
     return low, high
 
 
+def finite(number: float) -> float | None:
+    """JSON has no NaN, which a metric is when, say, one class alone was scored."""
+    return float(number) if np.isfinite(number) else None
+
+
 def _standard_error(
     metric: Metric,
     y: np.ndarray,
@@ -44,5 +49,5 @@ def _standard_error(
         if weights is None or weights[rows].any():
             drawn = None if weights is None else weights[rows]
             scores.append(metric.score(y[rows], decisions[rows], drawn))
-    finite = [score for score in scores if np.isfinite(score)]
-    return float(np.std(finite, ddof=1) * np.sqrt(draws / count)) if len(finite) > 1 else np.nan
+    known = [score for score in scores if np.isfinite(score)]
+    return float(np.std(known, ddof=1) * np.sqrt(draws / count)) if len(known) > 1 else np.nan

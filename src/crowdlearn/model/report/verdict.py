@@ -28,11 +28,10 @@ _GRADES = ((0.5, "far better"), (0.1, "clearly better"), (-np.inf, "a little bet
 def verdict(evidence: Evidence) -> Section:
     run = evidence.run
     facts = _class_facts(evidence) if evidence.has_classes else _amount_facts(evidence)
-    guess = "the same answer for every row" if evidence.has_classes else "the average"
     text = (
         f"These figures are what to expect on new rows like the table's. They come from "
         f"{counted(len(evidence.rows), 'row')}, each predicted by a model that had not seen it. "
-        f"A guess means giving {guess}."
+        "A guess means giving the same answer for every row."
     )
     text += " Rows count by their weight." * (evidence.prepared.problem.weights is not None)
     return Section(_headline(run), [text], [_comparison(run)], [*_cautions(run)], [*facts])

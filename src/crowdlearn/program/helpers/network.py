@@ -12,8 +12,8 @@ from sklearn.neural_network import MLPClassifier, MLPRegressor
 class Averaging(BaseEstimator):
     """Keeps a running mean of the weights, which predicts better than the last ones."""
 
-    def fit(self, X: Any, y: np.ndarray, **params: Any) -> Self:
-        list(self.epochs(X, y, **params))
+    def fit(self, X: Any, y: np.ndarray, sample_weight: Any = None) -> Self:
+        list(self.epochs(X, y, sample_weight=sample_weight))
         return self
 
     def epochs(self, X: Any, y: np.ndarray, **params: Any) -> Iterator[int]:

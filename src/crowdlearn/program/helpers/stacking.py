@@ -14,11 +14,19 @@ class Stacked(TransformerMixin, BaseEstimator):
 
     estimator: Any
     steered: bool = False
+    weighted: bool = False
 
     def fit(self, X: Any, y: np.ndarray) -> Self:
         has_odds = hasattr(self.estimator, "predict_proba")
         self.method_ = "predict_proba" if has_odds else "predict"
-        self.fitted_ = [clone(self.estimator).fit(X, target) for target in np.c_[y].T]
+        self.params_: dict[str, Any] = {}
+        if self.weighted:  # A pipeline that gets the table's own columns can have them.
+            steps = getattr(self.estimator, "steps", []) if hasattr(X, "iloc") else []
+            for step, _ in steps[-1:]:
+                weights = X.index.get_level_values("weight").to_numpy()
+                self.params_[f"{step}__sample_weight"] = weights
+        fits = (clone(self.estimator).fit(X, t, **self.params_) for t in np.c_[y].T)
+        self.fitted_ = list(fits)
         return self
 
     def transform(self, X: Any) -> np.ndarray:
@@ -40,4 +48,5 @@ class Stacked(TransformerMixin, BaseEstimator):
             # A class that would be missing stays in, as many learners need them all.
             missing = ~np.isin(y, y[~out]) & is_classifier(self.estimator)
             cv.append((np.flatnonzero(~out | missing), np.flatnonzero(out)))
-        return cross_val_predict(self.estimator, X, y, cv=cv, method=self.method_)
+        options = {"cv": cv, "method": self.method_, "params": self.params_}
+        return cross_val_predict(self.estimator, X, y, **options)
