@@ -2,7 +2,6 @@
 
 import argparse
 from itertools import product
-from math import inf
 
 from benchmarks.records import RESULTS, Records
 from benchmarks.searches import Holdout, add_search_arguments, problem_of, slicer
@@ -14,7 +13,7 @@ TABLES = ["pima-diabetes", "spambase", "seeds", "breast_cancer", "blood-transfus
 RIVALS = ["bfs-2", "bfs-4", "astar-5", "genetic-5", "metropolis-5", "mcts-5", "vlns-5", "auto-5"]
 DEPTHS = ["astar-3", "astar-4", "astar-5"]
 # The most training rows, pipelines, seconds for a search, and seconds for one step.
-LIMITS = {"paper": (300, 100, 250, 1.0), "lifted": (None, inf, 15, 3.0)}
+LIMITS = {"paper": (300, 100, 250, 1.0), "lifted": (None, 250, 30, 3.0)}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

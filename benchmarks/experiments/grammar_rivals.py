@@ -27,7 +27,7 @@ TABLES = [
 ]
 STRATEGIES = ["astar", "bfs", "genetic", "mcts", "metropolis", "random", "vlns", "auto"]
 UNIFORM = "auto-uniform"
-SECONDS = 3
+SECONDS = 2
 DEPTH = 5
 MEMBERS = 6
 
