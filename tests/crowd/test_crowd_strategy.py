@@ -92,10 +92,10 @@ def test_a_chain_bears_gaps_and_categories_that_training_lacked():
         assert np.isfinite(fitted.transform(rows[3:])).all()
 
 
-def test_a_real_search_finds_that_text_needs_a_vectorizer(customers):
-    notes = customers("churn", rows=200)[["note"]]
-    y = notes["note"].str.contains("angry").to_numpy()
-    options = {"strategy": "crowd", "trials": 6, "max_members": 1, "n_jobs": 1}
-    model = AutoClassifier(**options).fit(notes, y)
-    assert "Vectorizer" in model.source_
-    assert model.score(notes, y) > 0.95
+def test_a_real_search_finds_that_categories_need_an_encoder(customers):
+    table = customers("churn", rows=200)[["plan", "town"]]
+    y = ((table["plan"] == "basic") | (table["town"] == "town_3")).to_numpy()
+    options = {"strategy": "crowd", "trials": 5, "max_members": 1, "n_jobs": 1}
+    model = AutoClassifier(**options).fit(table, y)
+    assert "Encoder" in model.source_
+    assert model.score(table, y) > 0.9
