@@ -3,6 +3,7 @@
 import json
 
 from crowdlearn import AutoRegressor
+from crowdlearn.cli.grammar import grammar
 
 OWN = """
 START = sequence(parallel(PCA(n_components=2 | 3), GaussianNB()), LinearDiscriminantAnalysis())
@@ -10,11 +11,12 @@ START = sequence(parallel(PCA(n_components=2 | 3), GaussianNB()), LinearDiscrimi
 """
 
 
-def test_grammar_prints_rules_and_sizes(crowdlearn):
+def test_grammar_prints_rules_and_sizes(crowdlearn, capsys):
     text = crowdlearn("grammar", "paper").stdout
     assert "START = CLASSIF | sequence(PRE, CLASSIF)" in text
     assert "193,515" in text
-    sizes = json.loads(crowdlearn("grammar", "--depth", 4, "--json").stdout)["sizes"]
+    grammar("default", depth=4, as_json=True)
+    sizes = json.loads(capsys.readouterr().out)["sizes"]
     assert len(sizes) == 4
     assert sizes[-1] > 10_000
 

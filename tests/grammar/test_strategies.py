@@ -1,6 +1,7 @@
 """The contract that every strategy of a grammar keeps, on made-up losses."""
 
 import json
+from collections import Counter
 from random import Random
 
 import pytest
@@ -100,13 +101,15 @@ def test_auto_opens_with_the_tuned_list_and_then_tunes_the_leader(context_for):
         model = calls(program)[-1]
         if model.class_name != "LGBMClassifier":
             return 0.3 + 0.01 * noise(program)
-        return 0.2 + 0.0001 * abs(model.get("num_leaves", 31) - 128)
+        return 0.2 - 0.005 * model.get("reg_lambda", 0) ** 0.5
 
     context = context_for()
     opening = opening_list(context)
     programs = drive(make_strategy("auto", context), loss_of, len(opening) + 25, at_once=1)
     assert programs[: len(opening)] == opening
-    assert min(map(loss_of, programs)) == 0.2
+    assert min(map(loss_of, programs)) < 0.95 * min(map(loss_of, opening))
+    later = Counter(calls(program)[-1].class_name for program in programs[len(opening) :])
+    assert later.most_common(1)[0][0] == "LGBMClassifier"
 
 
 def test_auto_ends_when_it_no_longer_gains(context_for):
