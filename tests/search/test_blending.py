@@ -6,6 +6,7 @@ from crowdlearn.program.tree import call
 from crowdlearn.search.blending import Blender
 from crowdlearn.search.early_stopping import Grown, best_counts
 from crowdlearn.search.problem import Problem
+from crowdlearn.search.standings import Standings
 from crowdlearn.search.trial import Trial
 from crowdlearn.table.metrics import METRICS
 from crowdlearn.table.splits import make_folds
@@ -54,6 +55,21 @@ def test_choosing_among_guesses_flatters_the_blend_but_not_the_estimate():
     assert np.mean(chosen) > 0.58
     assert np.mean(estimated) == pytest.approx(0.5, abs=0.03)
     assert np.mean(covered) > 0.7
+
+
+@pytest.mark.parametrize("has_begun", [True, False])
+def test_lack_of_time_never_trades_the_leader_for_a_poor_program(has_begun):
+    rng = np.random.default_rng(0)
+    y = rng.normal(size=500)
+    blender, trials = setting(y, "rmse", y + rng.normal(size=(3, 500)) * [[1], [1.2], [5]])
+    standings = Standings(blender.problem, 6)
+    for trial, cost in zip(trials, [9, 8, 0], strict=True):
+        trial.refit_cost = cost
+    standings.begun = {id(trials[0])} if has_begun else set()
+    standings.rechoose(
+        trials, lambda c: all(id(t) in standings.begun or not t.refit_cost for _, t in c.members)
+    )
+    assert standings.choice.members[0][1] is trials[0]
 
 
 def test_each_half_is_predicted_with_the_other_halfs_tree_count():

@@ -36,6 +36,12 @@ class Faulty(Ridge):
 
     def predict(self, X):
         return super().predict(np.nan_to_num(X))
+
+class Weak(Faulty):
+    def fit(self, X, y):  # It hangs on all rows, and learns nothing from a few.
+        time.sleep(600 if len(y) == 4000 else len(y) / 4000)
+        self.above, self.alpha = 4000, 1 if len(y) > 2000 else 1e15
+        return super().fit(X, y)
 """
 STUMP = call("sklearn.tree.DecisionTreeRegressor", max_depth=1)
 
@@ -45,7 +51,7 @@ def fit_these(tmp_path, monkeypatch, customers):
     (tmp_path / "faulty.py").write_text(FAULTY)
     monkeypatch.syspath_prepend(tmp_path)
 
-    def fit(learners, **options):
+    def fit(learners, rows=400, **options):
         class Listed(Strategy):
             def propose(self):
                 return chain(views.plain(self.context.shape), learners.pop(0)) if learners else None
@@ -56,7 +62,7 @@ def fit_these(tmp_path, monkeypatch, customers):
         monkeypatch.setattr(fitting, "make_strategy", lambda name, context: Listed(context))
         settings = Settings(**{"jobs": 2} | options)
         with fitting.workers(settings) as pool:
-            examples = Examples(customers("bill"), ["bill"])
+            examples = Examples(customers("bill", rows=rows), ["bill"])
             return fitting.fit_table(examples, settings, pool, time.time())
 
     return fit
@@ -80,6 +86,15 @@ def test_a_member_whose_final_fit_goes_wrong_leaves_the_blend(fit_these, fault, 
     assert (best.weight, worse.weight) == (0, 1)
     assert "Faulty" not in model.source
     assert model.run["score"] == pytest.approx(worse.score)
+
+
+def test_a_model_rescued_on_a_sample_is_scored_as_it_was_saved(fit_these, customers):
+    model = fit_these([call("faulty.Weak")], rows=4000, time=14)
+    new = customers("bill", seed=1)
+    error = ((model.pipeline.predict(new) - new["bill"]) ** 2).mean() ** 0.5
+    assert model.run["fitted_rows"] < 2000
+    assert model.run["score"] == pytest.approx(error, rel=0.35)
+    assert model.run["score"] > 1.4 * model.run["trials"][0]["score"]
 
 
 def test_with_no_working_program_the_reason_is_given(fit_these):

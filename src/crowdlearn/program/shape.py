@@ -38,6 +38,8 @@ class Shape:
     """Whether a numeric column has gaps in the training rows. New rows always may."""
     skewed: bool = False
     """Whether the target is a non-negative number with a long right tail."""
+    word_pairs: bool = True
+    """Whether there is time to count pairs of words, which takes three times as long."""
     steered: bool = False
     """Whether the rows have groups, times or weights."""
     sparse_width: int = 0

@@ -27,7 +27,7 @@ from crowdlearn.program.tree import (
     to_json,
 )
 from crowdlearn.search.blending import Blender
-from crowdlearn.search.learners import FoldData, cross_validator
+from crowdlearn.search.learners import FoldData, cross_validator, predictions_of
 from crowdlearn.search.problem import Problem
 from crowdlearn.search.trial import Trial
 from crowdlearn.table.splits import Fold
@@ -51,6 +51,8 @@ class Fitted:
     head: Any
     features: Any
     learner: Any
+    predictions: np.ndarray | None = None
+    """For the validated rows, if it got fewer rows than its trial did, and so may be worse."""
 
 
 class Bench:
@@ -97,7 +99,12 @@ class Bench:
         head, step, matrix = self._cached(features, f"final {len(rows)}", fit_features)
         weights = self.problem.weights_of(rows)
         params = {} if weights is None else {"sample_weight": weights}
-        return Fitted(head, step, self._build(learner).fit(matrix, self.problem.y[rows], **params))
+        model = self._build(learner).fit(matrix, self.problem.y[rows], **params)
+        if len(rows) > 0.7 * len(self.problem.folds[0].train):
+            return Fitted(head, step, model)
+        table = self._rows(self.problem.validated)
+        matrix = step.transform(head.transform(table) if head else table)
+        return Fitted(head, step, model, predictions_of(model, matrix, self.problem))
 
     def view(self, features: Program, place: int) -> View:
         """Fit the last step of `features` on one fold, reusing the steps before it."""

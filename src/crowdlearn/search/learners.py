@@ -48,11 +48,7 @@ class CrossValidator:
         params = {} if weights is None else {"sample_weight": weights}
         model = build(self.learner, self.problem.constants).fit(fold.train, y, **params)
         self.seconds.append(time.time() - start)
-        predict = model.predict_proba if self.problem.shape.has_classes else model.predict
-        predictions = predict(fold.valid)
-        if isinstance(predictions, list):
-            predictions = np.stack(predictions, axis=1)
-        self._parts.append(np.asarray(predictions, dtype=float))
+        self._parts.append(predictions_of(model, fold.valid, self.problem))
 
     def predictions(self) -> np.ndarray:
         return np.concatenate(self._parts)
@@ -146,6 +142,13 @@ class StoppingValidator(CrossValidator):
         if self.problem.shape.has_classes:
             return "multiclass" if self.problem.shape.task == "multiclass" else "binary"
         return "absolute" if self.problem.metric.name == "mae" else "squared"
+
+
+def predictions_of(model: Any, X: Any, problem: Problem) -> np.ndarray:
+    predictions = model.predict_proba(X) if problem.shape.has_classes else model.predict(X)
+    if isinstance(predictions, list):
+        predictions = np.stack(predictions, axis=1)
+    return np.asarray(predictions, dtype=float)
 
 
 def cross_validator(learner: Call, problem: Problem) -> CrossValidator:

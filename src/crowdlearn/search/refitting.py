@@ -1,6 +1,7 @@
 """The final fit: each member on all rows, in a worker, and the time to keep for that."""
 
 from collections.abc import Callable, Iterable
+from operator import gt
 
 import numpy as np
 
@@ -17,6 +18,7 @@ MARGIN = 1.1
 """How much longer than expected a final fit may take."""
 GRACE = 0.4
 """Seconds past its time for which a final fit is awaited rather than lost."""
+FEWEST_ROWS = 1000
 RESCUE_SECONDS = 0.3
 """What the fit on a sample aims at, when no member's fit on all rows ended in time."""
 
@@ -41,12 +43,14 @@ class Refitter:
             end = max(end, loads[first_free])
         return end
 
-    def affordable(self, choice: Choice) -> bool:
+    def affordable(self, choice: Choice | None) -> bool:
         return self.reserve(choice) <= max(0.0, self.clock.left + GRACE / 2)
 
     def start_next(self) -> bool:
         """Submit the longest fit that the present blend still lacks, if there is one."""
         waiting = [trial for trial in self._members() if id(trial) not in self._jobs]
+        if waiting and not self._jobs and not self.affordable(self.standings.choice):
+            self._shrink(0.9 * self.clock.left / self.reserve(self.standings.choice))
         if waiting:
             self._submit(max(waiting, key=lambda trial: trial.refit_cost))
         return bool(waiting)
@@ -63,7 +67,34 @@ class Refitter:
                 self._rechoose([t for t in self.standings.shortlist if not self._has_failed(t)])
             elif not self.start_next():
                 wait()
+        if self._correct_for_small_sample():
+            self._rechoose(list(self._members()))
         return [self._jobs[id(trial)].result for trial in self._members()]
+
+    def _shrink(self, share: float) -> None:
+        """Fit on that share of the rows, since all of them would take too long."""
+        rows = self.sample or len(self.standings.problem.y)
+        fewer = max(int(float(f"{share * rows:.2g}")), FEWEST_ROWS)
+        if fewer < rows:
+            self.sample = fewer
+            for trial in self.standings.trials:
+                trial.refit_cost *= fewer / rows
+
+    def _correct_for_small_sample(self) -> bool:
+        """Score a member that got few rows by its own predictions, where it has not seen them."""
+        problem, corrected = self.standings.problem, False
+        for trial in self._members():
+            own = self._jobs[id(trial)].result.predictions
+            if own is not None and trial.predictions is not None:
+                is_seen = np.isin(problem.validated, self._rows())
+                own[is_seen] = trial.predictions[is_seen]
+                # The sample may hold copies or groups of those rows, so better proves nothing.
+                losses = (
+                    problem.smooth_loss(problem.validated, p) for p in (own, trial.predictions)
+                )
+                if gt(*losses):
+                    trial.predictions, corrected = own, True
+        return corrected
 
     def _give_up(self, wait: Callable[[], None]) -> None:
         trials = self.standings.shortlist
@@ -72,9 +103,7 @@ class Refitter:
         for job in self._jobs.values():
             self.pool.cancel(job)
         for trial in [] if fitted else sorted(hopeful, key=lambda trial: trial.refit_cost):
-            rows = self.sample or len(self.standings.problem.y)
-            if (affordable := rows * RESCUE_SECONDS / max(trial.refit_cost, 1e-3)) < rows:
-                self.sample = max(int(float(f"{affordable:.1g}")), min(rows, 1000))
+            self._shrink(RESCUE_SECONDS / max(trial.refit_cost, 1e-3))
             job = self._submit(trial, limit=10)
             while not job.status:
                 wait()
@@ -92,14 +121,18 @@ class Refitter:
         self.standings.rechoose(trials, self.affordable)
 
     def _submit(self, trial: Trial, limit: float = float("inf")) -> Job:
-        y = self.standings.problem.y
-        rows = sample_rows(y, self.sample) if self.sample else np.arange(len(y))
-        self._jobs[id(trial)] = self.pool.submit(Job(run_fit, (trial.settled, rows), limit))
+        self._jobs[id(trial)] = self.pool.submit(Job(run_fit, (trial.settled, self._rows()), limit))
+        self.standings.begun.add(id(trial))
         return self._jobs[id(trial)]
+
+    def _rows(self) -> np.ndarray:
+        y = self.standings.problem.y
+        return sample_rows(y, self.sample) if self.sample else np.arange(len(y))
 
     def _abandon(self, trial: Trial) -> None:
         if self._jobs[id(trial)].status is None:
             self.pool.cancel(self._jobs.pop(id(trial)))
+            self.standings.begun.discard(id(trial))
 
     def _waiting(self, choice: Choice | None) -> list[float]:
         """The seconds of each member's fit that has not begun, the longest first."""

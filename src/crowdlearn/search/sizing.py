@@ -1,4 +1,4 @@
-"""Scale the validation to the budget: first fewer folds, then fewer rows."""
+"""Scale the validation to the budget: simpler text, then fewer folds, then fewer rows."""
 
 from dataclasses import replace
 
@@ -12,6 +12,8 @@ from crowdlearn.table.splits import Fold
 
 FEWER_FOLDS = ((0.08, 2400), (0.5, 700), (1.0, 150))
 """If a quick booster takes more than a share of the budget, so many validated rows must do."""
+SHARE_FOR_WORDS = 0.06
+"""If counting words and their pairs takes more than this on one fold, the pairs go."""
 SHARE_FOR_ROWS = 0.3
 """If it takes more than this on one fold, the rows are sampled."""
 MOST_VALIDATION_ROWS = 10_000
@@ -26,6 +28,8 @@ def costs_of(problem: Problem) -> Costs:
 
 def within(problem: Problem, budget: float) -> Problem:
     shape, costs, folds = problem.shape, costs_of(problem), problem.folds
+    if costs.fit(views.words(shape), costs.fold_rows) > SHARE_FOR_WORDS * budget:
+        shape = replace(shape, word_pairs=False)
     quick = chain(views.trees(shape), learner("lightgbm", shape.has_classes, learning_rate=0.1))
     for share, fewest_rows in FEWER_FOLDS:
         while (
@@ -47,6 +51,7 @@ def within(problem: Problem, budget: float) -> Problem:
     final = int(float(f"{FINAL_GROWTH * most:.2g}"))
     return replace(
         problem,
+        shape=shape,
         folds=list(map(sampled, folds)),
         other_folds=list(map(sampled, problem.other_folds[: len(folds)])),
         sample=final if final < shape.rows else 0,

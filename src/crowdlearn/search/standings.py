@@ -10,6 +10,8 @@ from crowdlearn.search.trial import Trial
 
 SHORTLIST = 24
 """How many of the best trials a blend is chosen from, besides those that have been members."""
+POOR = 1.1
+"""A smooth loss of so many times the leader's."""
 
 
 class Standings:
@@ -19,6 +21,8 @@ class Standings:
         self.choice: Choice | None = None
         self.eligible: list[Trial] = []
         """The trials that it was chosen from: none whose final fit failed or would be late."""
+        self.begun: set[int] = set()
+        """The ids of trials whose final fit has begun: leaving those out saves no time."""
         self.loss = np.inf
         self._past_members: set[int] = set()
         self._smooth_loss = np.inf
@@ -59,13 +63,20 @@ class Standings:
 
     def rechoose(self, trials: list[Trial], affordable: Callable[[Choice], bool]) -> None:
         """The best blend, less the members that give least for the time of their final fit."""
-        choice = self.blender.choose(trials)
+        choice = best = self.blender.choose(trials)
         while len(trials) > 1 and not affordable(choice):
-            dearest = max(
-                choice.members, key=lambda member: member[1].refit_cost / member[0] ** 0.5
-            )
+            waiting = [member for member in choice.members if id(member[1]) not in self.begun]
+            dearest = max(waiting, key=lambda member: member[1].refit_cost / member[0] ** 0.5)
             trials = [trial for trial in trials if trial is not dearest[1]]
             choice = self.blender.choose(trials)
+        if choice is not best and not self.begun:
+            # The leader on fewer rows beats a poor program on all of them.
+            leader = self.blender.alone(best.members[0][1])
+            if self._smooth(choice) > POOR * self._smooth(leader):
+                choice, trials = leader, [best.members[0][1]]
         self.choice, self.eligible, self.loss = choice, trials, self.blender.loss(choice)
-        self._smooth_loss = self.problem.smooth_loss(self.problem.validated, choice.predictions())
+        self._smooth_loss = self._smooth(choice)
         self._past_members.update(id(trial) for _, trial in choice.members)
+
+    def _smooth(self, choice: Choice) -> float:
+        return self.problem.smooth_loss(self.problem.validated, choice.predictions())

@@ -62,9 +62,13 @@ _WORDS = replace(_tfidf(ngram_range=(1, 2), token_pattern=r"\w+|[^\w\s]"), name=
 _LETTERS = replace(_tfidf(analyzer="char_wb", ngram_range=(2, 4), lowercase=False), name="letters")
 
 
+def _words(shape: Shape) -> Call:
+    return _WORDS if shape.word_pairs else _WORDS.set(ngram_range=(1, 1))
+
+
 def _common_words(shape: Shape) -> Call:
     """Words seen only once are most of a large vocabulary, and slow a linear model for nothing."""
-    return _WORDS.set(min_df=2) if shape.rows > 3000 else _WORDS
+    return _words(shape).set(min_df=2) if shape.rows > 3000 else _words(shape)
 
 
 def _numbers(shape: Shape) -> Program:
@@ -159,7 +163,7 @@ def splines(shape: Shape) -> Program:
 
 
 def words(shape: Shape) -> Program:
-    return _view(shape, "word", [(_WORDS, name) for name, _ in shape.texts])
+    return _view(shape, "word", [(_words(shape), name) for name, _ in shape.texts])
 
 
 def characters(shape: Shape) -> Program:
