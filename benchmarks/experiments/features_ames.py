@@ -34,7 +34,7 @@ FIGURE = RESULTS.parents[1] / "docs" / "figures" / "features-ames.svg"
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("data", type=Path, help="the folder that holds tables.json")
-    parser.add_argument("--repeats", type=int, default=10)
+    parser.add_argument("--repeats", type=int, default=5)
     parser.add_argument("--examine", action="store_true", help="first check their behaviour")
     parser.add_argument("--results", type=Path, default=RESULTS / "features_ames.jsonl")
     parser.add_argument("--figure", type=Path, default=FIGURE)
@@ -131,7 +131,7 @@ def draw(results: pd.DataFrame, path: Path) -> None:
     numbers = sizes.index.str.removeprefix("stream_")
     right.bar(numbers, kept, label="accepted")
     right.bar(numbers, sizes - kept, bottom=kept, label="rejected", color="lightgrey")
-    right.set(title="Mean features per stream, held-out test", xlabel="stream", ylim=(0, 24))
+    right.set(title="Per stream, held-out test", xlabel="stream", ylim=(0, 24))
     right.legend(ncols=2, frameon=False, loc="upper center")
     path.parent.mkdir(parents=True, exist_ok=True)
     figure.savefig(path, metadata={"Date": None})
