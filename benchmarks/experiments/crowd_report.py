@@ -23,7 +23,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def main(args: argparse.Namespace) -> None:
     tables = sorted(select_tables(args.data, ["crowdlearn"]), key=lambda table: table.name)
     runs, times = (Records(args.folder / f"crowd_{name}.jsonl").rows for name in ["paper", "time"])
-    means = pd.DataFrame(map(best_scores, runs)).groupby("table").mean()
+    by_table = pd.DataFrame(map(best_scores, runs)).groupby("table")
+    means = by_table.mean().assign(splits=by_table.size())
     for rival in ["dummy", "autosklearn"]:
         print_scores([t for t in tables if t.paper[rival] is not None], means, rival)
     close = [t for t in tables if means.loc[t.name, "top1"] >= t.paper["top1"] - MARGIN]
@@ -45,15 +46,17 @@ def print_row(*cells: object) -> None:
 
 
 def print_scores(tables: list[Table], means: pd.DataFrame, rival: str) -> None:
-    print_row("table", "metric", *(f"Top {k}" for k in TOPS), rival, "programs")
-    print_row(*["---"] * (len(TOPS) + 4))
+    print_row("table", "metric", *(f"Top {k}" for k in TOPS), rival, "programs", "splits")
+    print_row(*["---"] * (len(TOPS) + 5))
     for table in tables:
         ours, theirs = means.loc[table.name], table.paper
         cells = [
             f"{ours[name]:.3f} ({theirs[name]:.2f})" if name in ours else f"({theirs[name]:.2f})"
             for name in [*(f"top{k}" for k in TOPS), rival]
         ]
-        print_row(table.name, theirs["metric"], *cells, round(ours["programs"]))
+        print_row(
+            table.name, theirs["metric"], *cells, round(ours["programs"]), int(ours["splits"])
+        )
     print()
 
 
