@@ -104,7 +104,7 @@ class Holdout:
         return self._loss(self.test, replace(choice, members=members).predictions(rows))
 
     def dummy_loss(self) -> float:
-        return self._loss(self.fold.valid, self.problem.dummy_predictions([self.fold]))
+        return self._loss(self.fold.valid, self.problem.dummy_predictions(self.fold))
 
     def _dummy(self) -> Trial:
         return self._trial(Call("sklearn.dummy.DummyClassifier"))

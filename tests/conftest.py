@@ -22,7 +22,7 @@ def make_customers(rows=400, seed=0):
     rng = np.random.default_rng(seed)
     age, spend = rng.integers(18, 80, rows), rng.lognormal(3, 0.6, rows).round(2)
     plan, mood = rng.choice(["basic", "plus", "pro"], rows), rng.integers(0, 2, rows)
-    filler = "the a service price support app delivery order team week".split()
+    filler = ["the", "a", "service", "price", "support", "app", "delivery", "order", "team", "week"]
     notes = [
         " ".join([*rng.choice(filler, 7), ["happy", "angry"][angry], *rng.choice(filler, 3)])
         for angry in mood

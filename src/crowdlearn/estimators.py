@@ -17,9 +17,9 @@ from sklearn.utils.validation import check_is_fitted
 
 from crowdlearn.model.fitting import fit_table, workers
 from crowdlearn.model.in_memory import examples_of, rows_for
-from crowdlearn.model.report import notebook_summary
 from crowdlearn.model.intervals import bounds
 from crowdlearn.model.reasons import reasons
+from crowdlearn.model.report import notebook_summary
 from crowdlearn.model.saved import Model
 from crowdlearn.model.settings import Settings
 from crowdlearn.table.schema import ColumnChoices

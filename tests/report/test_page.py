@@ -102,7 +102,8 @@ def test_the_confusion_matrix_is_weighted_and_agrees_with_the_score(fits):
     cells = class_quality(fit.evidence).blocks[0].rows
     counts = np.array([[float(cell.text) for cell in row[1:]] for row in cells])
     rows = pd.read_csv(io.StringIO(fit.files["out_of_fold.csv"]))
-    weights = fit.table["weight"] / fit.table["weight"][lambda w: w > 0].mean()
+    weights = fit.table["weight"].to_numpy()
+    rows, weights = rows[weights > 0], weights[weights > 0] / weights[weights > 0].mean()
     expected = metrics.confusion_matrix(
         rows.tier_actual, rows.tier_predicted, sample_weight=weights
     )

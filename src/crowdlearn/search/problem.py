@@ -70,9 +70,8 @@ class Problem:
         rows, classes = self.validated, self.y.max() + 1 if self.shape.has_classes else 0
         return self.metric.dummy_score(self.y[rows], classes, self.weights_of(rows))
 
-    def dummy_predictions(self, folds: list[Fold]) -> np.ndarray:
-        """The first fold's class shares or mean target, for each of its validation rows."""
-        fold = folds[0]
+    def dummy_predictions(self, fold: Fold) -> np.ndarray:
+        """The training side's class shares or mean target, for each validation row."""
         y = self.y[fold.train]
         if self.shape.has_classes:
             y = y[..., None] == np.arange(self.y.max() + 1)

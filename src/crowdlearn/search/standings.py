@@ -27,7 +27,7 @@ class Standings:
         self._past_members: set[int] = set()
         self._smooth_loss = np.inf
         first = problem.folds[0]
-        self._dummy = problem.smooth_loss(first.valid, problem.dummy_predictions([first]))
+        self._dummy = problem.smooth_loss(first.valid, problem.dummy_predictions(first))
 
     @property
     def ranked(self) -> list[Trial]:

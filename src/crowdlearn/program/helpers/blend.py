@@ -107,7 +107,7 @@ class BlendRegressor(RegressorMixin, Blend):
     def encode(self, y: Any) -> np.ndarray:
         if self.in_logs:
             y = np.log1p(y)
-        return np.asarray(y, dtype=float)
+        return np.ascontiguousarray(y, dtype=float)
 
     def predict(self, X: Any) -> np.ndarray:
         predictions = self.average(X, "predict")
