@@ -29,7 +29,7 @@ SETS = {
         "used-cars",
         "wine-quality-white",
     ],
-    # No default of the product was chosen by looking at these.
+    # No learner's settings were chosen by looking at these.
     "held-out": [
         "abalone",
         "bank-marketing",

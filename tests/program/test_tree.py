@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from crowdlearn.program.catalogue import view_name
 from crowdlearn.program.printer import Printer, build
 from crowdlearn.program.tree import (
     PASSTHROUGH,
@@ -73,6 +74,12 @@ def test_neither_names_nor_the_order_of_parameters_make_programs_differ():
 def test_split_last_looks_into_nested_sequences():
     assert split_last(chain(SCALER, chain(SCALER, RIDGE))) == (chain(SCALER, SCALER), RIDGE)
     assert split_last(RIDGE) == (PASSTHROUGH, RIDGE)
+
+
+def test_a_view_without_a_name_is_named_after_its_steps():
+    named = Sequence((SCALER,), name="tree_features")
+    assert view_name(named) == "tree_features"
+    assert view_name(chain(named, call("sklearn.decomposition.PCA"))) == "tree_pca_features"
 
 
 def test_map_calls_reaches_parameters():

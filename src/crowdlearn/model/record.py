@@ -10,8 +10,8 @@ from crowdlearn.model.preparing import Examples, Prepared
 from crowdlearn.model.requirements import environment
 from crowdlearn.model.saved import FORMAT
 from crowdlearn.model.settings import Settings
-from crowdlearn.program.catalogue import function_name
-from crowdlearn.program.tree import Program, split_last, to_json
+from crowdlearn.program.catalogue import function_name, view_name
+from crowdlearn.program.tree import Program, calls, split_last, to_json
 from crowdlearn.search.blending import Estimate
 from crowdlearn.search.evaluator import Evaluator
 from crowdlearn.search.trial import Trial
@@ -23,7 +23,7 @@ from crowdlearn.table.uncertainty import finite
 def title(program: Program) -> str:
     """A program in a few words, such as `lightgbm on tree features`."""
     features, learner = split_last(program)
-    view = features.name.replace("_", " ")
+    view = view_name(features).replace("_", " ") if calls(features) else ""
     return f"{function_name(learner).replace('_', ' ')}{f' on {view}' if view else ''}"
 
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
-from crowdlearn.program.tree import Call, Program, Value, call, calls
+from crowdlearn.program.tree import Call, Program, Value, call, calls, split_last, walk
 
 
 @dataclass(frozen=True)
@@ -259,7 +259,20 @@ def function_name(program: Program) -> str:
             return _trait(node) + BY_PATH[node.path].name
     learners = [node.get("estimator", node.get("regressor", node)) for node in nodes]
     title = calls(learners[0])[-1].class_name if nodes else "Passthrough"
-    return re.sub(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", "_", title).lower()
+    return _snake_case(title)
+
+
+def view_name(view: Program) -> str:
+    """What to call a member's features: their own name, or else their first and last steps'."""
+    if view.name or not calls(view):
+        return view.name or "features"
+    first = next((node.name for node in walk(view) if isinstance(node, Program) and node.name), "")
+    last = _snake_case((calls(split_last(view)[1]) or calls(view))[0].class_name)
+    return f"{first.removesuffix('_features')}_{last}_features".lstrip("_")
+
+
+def _snake_case(name: str) -> str:
+    return re.sub(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", "_", name).lower()
 
 
 def _trait(node: Call) -> str:

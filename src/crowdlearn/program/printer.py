@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from crowdlearn.program.catalogue import function_name
+from crowdlearn.program.catalogue import function_name, view_name
 from crowdlearn.program.inlining import excerpt, is_helper
 from crowdlearn.program.tree import (
     PASSTHROUGH,
@@ -124,7 +124,7 @@ class Printer:
         features, members = {}, []
         for weight, member in node.members:
             view, learner = split_last(member)
-            function = self._function(replace(view, name=view.name or "features"))
+            function = self._function(replace(view, name=view_name(view)))
             key = repr(function.replace("_features", ""))
             features[key] = f"{key}: {function}()"
             name = self._function(replace(learner, name=learner.name or function_name(learner)))

@@ -159,7 +159,7 @@ def splines(shape: Shape) -> Program:
     codes = chain(call("sklearn.impute.SimpleImputer"), _one_hot())
     routes: list[_Route] = [(numbers, NUMERIC), (_one_hot(), CATEGORIES), (codes, CODES)]
     routes += [(_common_words(shape), name) for name, _ in shape.texts]
-    return _view(shape, "spline", routes)
+    return _view(shape, "spline" if 0 < len(shape.numbers) <= WIDE else "linear", routes)
 
 
 def words(shape: Shape) -> Program:
