@@ -1,11 +1,12 @@
 import json
 import os
 import pty
-import resource
+import shutil
 import signal
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import psutil
 import pytest
@@ -20,10 +21,6 @@ def here(tmp_path, customers, monkeypatch):
     customers("churn").assign(same="x").to_csv(tmp_path / "train.csv", index=False)
     monkeypatch.chdir(tmp_path)
     return tmp_path
-
-
-def contents(folder):
-    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
 def start(*arguments, **options):
@@ -143,16 +140,27 @@ def test_ctrl_c_finishes_with_the_best_so_far(here, customers):
     assert set(load("model").predict(customers())) == {"yes", "no"}
 
 
-def test_a_disk_that_takes_no_more_harms_no_old_model(here, crowdlearn):
-    crowdlearn(*FIT, "--trials", 1, "--drop", "note")
-    old = contents(here / "model")
+FULL_DISK = """
+fit() { "$PYTHON" -m crowdlearn fit train.csv --target churn --drop note --out disk/model "$@"; }
+fit --trials 1 && cp -r disk/model old || exit 1
+cat /dev/zero > disk/filler
+truncate --size=-40K disk/filler  # Room for the journal, and not for a model.
+fit --trials 2 --force 2> refusal.txt
+echo $? > status.txt
+cp -r disk/model after && rm disk/filler
+fit --trials 2 --force --resume && cp -r disk/model resumed
+"""
 
-    def shrink():  # The table's copy for the workers fits, and a forest does not.
-        resource.setrlimit(resource.RLIMIT_FSIZE, (300_000, 300_000))
 
-    (here / "forest.grammar").write_text("START = RandomForestClassifier()\n")
-    options = ["--trials", 1, "--grammar", "forest.grammar", "--drop", "note", "--force"]
-    assert "--resume" in crowdlearn(*FIT, *options, status=2, preexec_fn=shrink).stderr
-    assert old.items() <= contents(here / "model").items()
-    crowdlearn(*FIT, *options, "--resume")
-    assert "RandomForest" in load("model").source_
+@pytest.mark.skipif(not shutil.which("bwrap"), reason="bubblewrap makes the small disk")
+def test_a_full_disk_harms_no_old_model_and_the_run_can_be_resumed(here):
+    (here / "disk").mkdir()
+    small_disk = ["bwrap", "--dev-bind", "/", "/", "--size", "8000000", "--tmpfs", here / "disk"]
+    environment = os.environ | {"PYTHON": sys.executable}
+    subprocess.run([*small_disk, "sh", "-c", FULL_DISK], env=environment, check=True)
+    assert (here / "status.txt").read_text() == "2\n"
+    assert "No space left" in (here / "refusal.txt").read_text()
+    for path in filter(Path.is_file, (here / "old").rglob("*")):
+        assert (here / "after" / path.relative_to(here / "old")).read_bytes() == path.read_bytes()
+    assert list(here.glob("after/.crowdlearn-journal/*.npz"))
+    assert len(load("resumed").leaderboard_) == 2
