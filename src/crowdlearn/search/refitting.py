@@ -1,7 +1,6 @@
 """The final fit: each member on all rows, in a worker, and the time to keep for that."""
 
 from collections.abc import Callable, Iterable
-from operator import gt
 
 import numpy as np
 
@@ -29,6 +28,7 @@ class Refitter:
         self.sample = standings.problem.sample
         """How many rows the members are fitted on, or 0 for all."""
         self._jobs: dict[int, Job] = {}
+        standings.begun = self._jobs.keys()  # A live view.
 
     def work(self) -> float:
         """The processor seconds that the present blend's fits still need."""
@@ -89,10 +89,8 @@ class Refitter:
                 is_seen = np.isin(problem.validated, self._rows())
                 own[is_seen] = trial.predictions[is_seen]
                 # The sample may hold copies or groups of those rows, so better proves nothing.
-                losses = (
-                    problem.smooth_loss(problem.validated, p) for p in (own, trial.predictions)
-                )
-                if gt(*losses):
+                promised = problem.smooth_loss(problem.validated, trial.predictions)
+                if problem.smooth_loss(problem.validated, own) > promised:
                     trial.predictions, corrected = own, True
         return corrected
 
@@ -122,7 +120,6 @@ class Refitter:
 
     def _submit(self, trial: Trial, limit: float = float("inf")) -> Job:
         self._jobs[id(trial)] = self.pool.submit(Job(run_fit, (trial.settled, self._rows()), limit))
-        self.standings.begun.add(id(trial))
         return self._jobs[id(trial)]
 
     def _rows(self) -> np.ndarray:
@@ -132,7 +129,6 @@ class Refitter:
     def _abandon(self, trial: Trial) -> None:
         if self._jobs[id(trial)].status is None:
             self.pool.cancel(self._jobs.pop(id(trial)))
-            self.standings.begun.discard(id(trial))
 
     def _waiting(self, choice: Choice | None) -> list[float]:
         """The seconds of each member's fit that has not begun, the longest first."""

@@ -1,6 +1,6 @@
 """The trials so far, and the best blend of them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 
 import numpy as np
 
@@ -21,7 +21,7 @@ class Standings:
         self.choice: Choice | None = None
         self.eligible: list[Trial] = []
         """The trials that it was chosen from: none whose final fit failed or would be late."""
-        self.begun: set[int] = set()
+        self.begun: Collection[int] = ()
         """The ids of trials whose final fit has begun: leaving those out saves no time."""
         self.loss = np.inf
         self._past_members: set[int] = set()
@@ -45,7 +45,7 @@ class Standings:
     @property
     def cutoff(self) -> float:
         """The loss on the first fold above which a trial will not even help the blend."""
-        best = min((trial.first_fold_loss for trial in self.ranked[:1]), default=np.inf)
+        best = ranked[0].first_fold_loss if (ranked := self.ranked) else np.inf
         return min(2 * best, max(1.1 * best, (best + self._dummy) / 2))
 
     def add(self, trial: Trial, affordable: Callable[[Choice], bool]) -> None:
