@@ -19,13 +19,17 @@ CROWDLEARN = [sys.executable, "-m", "crowdlearn"]
 
 def measure(command: Sequence[object], log: Path) -> dict[str, float]:
     """Run a command; give its wall time and the peak memory of all its processes together."""
-    start, peak = time.monotonic(), 0
+    start, peak, weighed = time.monotonic(), 0, 0
     with log.open("a") as output:
         process = psutil.Popen([str(word) for word in command], stdout=output, stderr=output)
         while True:
             with suppress(psutil.Error):
                 family = [process, *process.children(recursive=True)]
-                peak = max(peak, sum(member.memory_info().rss for member in family))
+                resident = sum(member.memory_info().rss for member in family)
+                # Counting a shared page once is slow, so it waits for a change that could matter.
+                if resident > peak and abs(resident - weighed) > 0.03 * resident:
+                    peak = max(peak, sum(member.memory_full_info().pss for member in family))
+                    weighed = resident
             with suppress(psutil.TimeoutExpired):
                 status = process.wait(timeout=0.2)
                 break
@@ -45,7 +49,11 @@ def run_crowdlearn(
     proba = ["--proba"] if table.has_classes else []
     measure([*CROWDLEARN, "predict", model, test, "--out", out, *proba], log)
     run = json.loads((model / "run.json").read_text())
-    return facts | {"reported": run["score"], "trials": len(run["trials"])}
+    return facts | {
+        "reported": run["score"],
+        "trials": len(run["trials"]),
+        "fitted_rows": run["fitted_rows"],
+    }
 
 
 def run_peer(

@@ -14,41 +14,50 @@ from benchmarks.tables import Table, select_tables
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("data", type=Path, help="the folder that holds tables.json")
+    add_system_arguments(parser, seconds=15)
+    parser.add_argument("--tables", nargs="+", default=["headline"])
+    parser.add_argument("--splits", type=int, default=1)
+    parser.add_argument("--results", type=Path, default=RESULTS / "accuracy.jsonl")
+
+
+def add_system_arguments(parser: argparse.ArgumentParser, seconds: int) -> None:
     parser.add_argument(
         "--system",
         choices=["crowdlearn", "autogluon", "autogluon-best", "flaml"],
         default="crowdlearn",
     )
     parser.add_argument("--python", type=Path, help="the interpreter of the peer's environment")
-    parser.add_argument("--time", type=int, default=15)
+    parser.add_argument("--time", type=int, default=seconds)
     parser.add_argument("--options", default="", help="more flags for `crowdlearn fit`")
-    parser.add_argument("--tables", nargs="+", default=["headline"])
-    parser.add_argument("--splits", type=int, default=1)
-    parser.add_argument("--results", type=Path, default=RESULTS / "accuracy.jsonl")
 
 
 def main(args: argparse.Namespace) -> None:
-    if args.system != "crowdlearn" and not args.python:
-        raise SystemExit(f"{args.system} needs --python, the interpreter that has it installed.")
     records = Records(args.results)
-    label = f"{args.system}@{args.time} {args.options}".strip()
     for table in select_tables(args.data, args.tables):
         for split in range(args.splits):
-            key = {"system": label, "table": table.name, "split": split}
+            key = {"system": label_of(args), "table": table.name, "split": split}
             if not records.has(**key):
-                records.add(**key, **run_once(args, table, split))
+                with TemporaryDirectory() as folder:
+                    train, test = table.split(Path(folder), split)
+                    records.add(**key, **run_system(args, table, train, test, Path(folder)))
 
 
-def run_once(args: argparse.Namespace, table: Table, split: int) -> dict[str, Any]:
-    with TemporaryDirectory() as folder:
-        train, test = table.split(Path(folder), split)
-        out = Path(folder, "predictions.csv")
-        try:
-            if args.system == "crowdlearn":
-                options = ["--time", args.time, *shlex.split(args.options)]
-                facts = run_crowdlearn(table, train, test, out, options)
-            else:
-                facts = run_peer(args.system, args.python, table, train, test, out, args.time)
-        except subprocess.SubprocessError as failure:
-            return {"error": None, "failure": str(failure).strip().splitlines()[-1]}
-        return {"error": table.error(test, out), **facts}
+def label_of(args: argparse.Namespace) -> str:
+    return f"{args.system}@{args.time} {args.options}".strip()
+
+
+def run_system(
+    args: argparse.Namespace, table: Table, train: Path, test: Path, folder: Path
+) -> dict[str, Any]:
+    if args.system != "crowdlearn" and not args.python:
+        raise SystemExit(f"{args.system} needs --python, the interpreter that has it installed.")
+    out = folder / "predictions.csv"
+    try:
+        if args.system == "crowdlearn":
+            options = ["--time", args.time, *shlex.split(args.options)]
+            facts = run_crowdlearn(table, train, test, out, options)
+        else:
+            facts = run_peer(args.system, args.python, table, train, test, out, args.time)
+    except subprocess.SubprocessError as failure:
+        return {"error": None, "failure": str(failure).strip().splitlines()[-1]}
+    return {"error": table.error(test, out), **facts}

@@ -69,6 +69,8 @@ class _AutoModel(BaseEstimator):
         Gigabytes for each trial. By default a share of what is free.
     n_jobs : int, optional
         Trials at once. By default one for each core, up to 8.
+    scheduler : str, optional
+        The address of a Dask scheduler, whose workers then run the trials.
     random_state : int, default=0
         The seed of the folds, the search and the learners.
 
@@ -106,6 +108,7 @@ class _AutoModel(BaseEstimator):
     features: Folder | None = None
     memory: float | None = None
     n_jobs: int | None = None
+    scheduler: str | None = None
     random_state: Any = Settings.seed
 
     __metadata_request__fit: ClassVar = {"sample_weight": None, "groups": None}
@@ -181,6 +184,7 @@ class _AutoModel(BaseEstimator):
             seed=int(seed),
             jobs=self.n_jobs and joblib.effective_n_jobs(self.n_jobs),
             memory=self.memory,
+            scheduler=self.scheduler,
             max_members=self.max_members,
             libraries=tuple(name for names in _each(self.libraries) for name in names.split(",")),
             strategy=self.strategy,

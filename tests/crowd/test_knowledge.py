@@ -10,10 +10,11 @@ from scipy import sparse
 from crowdlearn.crowd.components import estimator_class, is_plain, parameters_of
 from crowdlearn.crowd.examples import weights_of
 from crowdlearn.crowd.knowledge import FILE, SHIPPED, load_knowledge, overview
-from crowdlearn.crowd.learning import Running, learn
+from crowdlearn.crowd.learning import learn
 from crowdlearn.crowd.renaming import current_params, current_path
 from crowdlearn.crowd.storing import read_examples, write_knowledge
 from crowdlearn.crowd.summary import summarize
+from crowdlearn.crowd.tracing import Running
 from crowdlearn.crowd.training import observations, train
 from crowdlearn.errors import InputError
 

@@ -5,7 +5,8 @@ from types import SimpleNamespace
 import pytest
 
 from crowdlearn.crowd.knowledge import load_knowledge
-from crowdlearn.crowd.learning import Running, learn
+from crowdlearn.crowd.learning import learn
+from crowdlearn.crowd.tracing import Running
 from crowdlearn.errors import InputError
 from crowdlearn.program.catalogue import BY_PATH
 

@@ -77,7 +77,7 @@ def traced(tmp_path_factory, customers, sandbox):
     (folder / "program.py").write_text(PROGRAM)
     (folder / "helpers.py").write_text("def tidied(table): return table.drop(columns='joined')")
     script = prepare(folder / "program.py", DataFiles([folder]), "team")
-    tracer = Tracer(sandbox, folder / "traces", folder / "scratch", seconds=90)
+    tracer = Tracer(sandbox, folder / "scratch", seconds=90)
     return script, tracer.trace(script)
 
 

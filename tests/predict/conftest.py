@@ -70,7 +70,7 @@ def fit(tmp_path_factory):
         file = open_table(path, reading, targets)
         with pytest.MonkeyPatch.context() as patch, workers(settings) as pool:
             patch.setattr("crowdlearn.model.fitting.SECONDS_PER_TRIAL", 0.05)
-            patch.setattr("crowdlearn.search.workers.LINGER", 20)  # A new worker costs seconds.
+            patch.setattr("crowdlearn.workers.local.LINGER", 20)  # A new worker costs seconds.
             patch.setattr("crowdlearn.model.assembling.report", lambda *_: "<p>A report.")
             model = fit_table(
                 Examples(file.frame, targets, file.reader, reading), settings, pool, 0

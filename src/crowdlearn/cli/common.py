@@ -14,6 +14,9 @@ Missing = Annotated[
     list[str] | None, Option(metavar="[COL=]VALUE", help="A value that stands for a gap.")
 ]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
+Scheduler = Annotated[
+    str | None, Option(metavar="ADDRESS", help="Use the workers of this Dask scheduler.")
+]
 Force = Annotated[bool, Option("--force", help="Replace what an earlier run wrote there.")]
 
 

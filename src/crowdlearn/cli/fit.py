@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 from typer import Option
 
-from crowdlearn.cli.common import Encoding, Force, Missing, Sheet, TableArgument, show
+from crowdlearn.cli.common import Encoding, Force, Missing, Scheduler, Sheet, TableArgument, show
 from crowdlearn.errors import InputError
 
 START_UP = 0.1
@@ -54,6 +54,7 @@ def fit(
     memory: Annotated[
         float | None, _option("GB", "For each trial (a share of what is free).")
     ] = None,
+    scheduler: Scheduler = None,
     encoding: Encoding = None,
     sheet: Sheet = None,
     missing: Missing = None,
@@ -94,6 +95,7 @@ def fit(
         seed=seed,
         jobs=jobs,
         memory=memory,
+        scheduler=scheduler,
         max_members=max_members,
         libraries=tuple(filter(None, libraries.split(","))),
         strategy=strategy,
@@ -103,7 +105,7 @@ def fit(
         columns=ColumnChoices(dropped, kept, roles, group, order_by, weight, reading.missing),
         extension=extension,
     )
-    if fork := sys.platform == "linux":
+    if fork := sys.platform == "linux" and scheduler is None:
         import crowdlearn.search.preload  # noqa: F401
     gc.freeze()
     gc.enable()

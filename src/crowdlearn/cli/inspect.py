@@ -19,6 +19,10 @@ def inspect(
     as_json: Json = False,
 ) -> None:
     """Show each column's role, and what `fit` would leave out."""
+    import numpy as np
+
+    from crowdlearn.model.sampling import take, working_rows
+    from crowdlearn.model.settings import Settings
     from crowdlearn.table.reading import ReadOptions, open_table
     from crowdlearn.table.schema import ColumnChoices, describe
     from crowdlearn.table.target import read_target
@@ -27,8 +31,12 @@ def inspect(
     file = open_table(table, ReadOptions(encoding, sheet, gaps), target or ())
     frame, choices = file.frame, ColumnChoices(missing=gaps)
     outcome = read_target(frame, target) if target else None
-    X = frame[outcome.rows].drop(columns=list(outcome.names)) if outcome else frame
-    schema = describe(X, outcome, choices)
+    X = outcome.features_in(frame) if outcome else frame
+    places = working_rows(np.zeros(len(X)), X.shape[1], Settings())
+    if places is None:
+        schema = describe(X, outcome, choices)
+    else:
+        schema = describe(take(X, places), outcome and outcome.of(places), choices, (X, places))
     roles, remarks = (
         schema.roles,
         {name: f"left out, {why}" for name, why in schema.left_out.items()},

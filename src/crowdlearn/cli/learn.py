@@ -1,14 +1,13 @@
 """`crowdlearn learn` and `crowdlearn crowd`."""
 
 import json
-import sys
 from collections import defaultdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
-from crowdlearn.cli.common import Json, say, show
+from crowdlearn.cli.common import Json, Scheduler, say, show
 from crowdlearn.errors import InputError
 
 if TYPE_CHECKING:
@@ -37,11 +36,13 @@ def learn(
         int, Option(metavar="SECONDS", min=1, max=86_400, help="The limit for each program.")
     ] = 60,
     jobs: Annotated[int | None, Option(metavar="N", min=1, help="Programs run at once.")] = None,
+    scheduler: Scheduler = None,
 ) -> None:
     """Run people's programs in a sandbox, and learn which components they choose."""
     from crowdlearn.crowd import learning
+    from crowdlearn.crowd.tracing import Running
 
-    running = learning.Running(python or Path(sys.executable), trust, time, jobs)
+    running = Running(python, trust, time, jobs, scheduler)
     say("Screening the programs.")
     learned = learning.learn(folders, out, data or [], running, _say_progress)
     if learned.outcomes:

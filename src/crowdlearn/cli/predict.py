@@ -73,7 +73,7 @@ def predict(
 def load_model(folder: Path) -> "Model":
     from crowdlearn.model.saved import Model
 
-    model = Model.load(folder)
+    model = Model.load(folder, to_save=False)
     for warning in model.warnings:
         say(f"Warning: {warning}")
     return model

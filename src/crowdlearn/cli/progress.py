@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from crowdlearn.cli.common import printable, say
 from crowdlearn.model.record import title
 from crowdlearn.search.evaluator import Progress
+from crowdlearn.search.standings import Standings
 
 
 @contextmanager
@@ -29,7 +30,7 @@ def _status(progress: Progress) -> str:
         done = min(round(20 * clock.elapsed / clock.limit), 20)
         time = f"[{'#' * done:.<20}] {max(0, clock.limit - clock.elapsed):.0f} s left"
     running = ", ".join(map(title, progress.running)) or "starting"
-    doing = "Fitting the blend on all rows" if progress.is_finishing else f"Running: {running}"
+    doing = "Fitting the blend" if progress.is_finishing else f"Running: {running}"
     return f"{time}  trials: {len(standings.trials)}  best: {_best(progress)}\n{doing}"
 
 
@@ -42,9 +43,16 @@ def _best(progress: Progress) -> str:
 class _Lines:
     def __init__(self) -> None:
         self.shown = 0
+        self.standings: Standings | None = None
 
     def __call__(self, progress: Progress) -> None:
-        metric = progress.standings.problem.metric
+        problem = progress.standings.problem
+        if self.standings not in (None, progress.standings):
+            if progress.is_finishing:  # An earlier rung did better.
+                return
+            self.shown = 0
+            say(f"Trying the best programs on {len(problem.folds[0].train):,} rows.")
+        metric, self.standings = problem.metric, progress.standings
         for trial in progress.standings.trials[self.shown :]:
             self.shown += 1
             result = f"{trial.status}: {trial.message}" if trial.message else trial.status

@@ -2,9 +2,11 @@
 
 import json
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -12,27 +14,18 @@ from typing import Any
 from joblib import cpu_count
 
 from crowdlearn.crowd.corpus import Outcome, Script, gather
+from crowdlearn.crowd.dispersing import traces_from_cluster
 from crowdlearn.crowd.examples import Example
 from crowdlearn.crowd.knowledge import FORMAT, MALFORMED
 from crowdlearn.crowd.sandbox import Sandbox
 from crowdlearn.crowd.slicing import slice_trace
 from crowdlearn.crowd.storing import EXAMPLES_FILE, read_examples, write_knowledge
-from crowdlearn.crowd.tracing import Tracer
+from crowdlearn.crowd.tracing import Running, Tracer, Traces
 from crowdlearn.crowd.troubles import NETWORK, trouble
 from crowdlearn.errors import InputError
 
 TRACES = "traces"
 OUTCOMES_FILE = "outcomes.json"
-
-
-@dataclass(frozen=True)
-class Running:
-    """How programs are run."""
-
-    python: Path = Path(sys.executable)
-    trust: bool = False
-    seconds: float = 60.0
-    jobs: int | None = None
 
 
 @dataclass(frozen=True)
@@ -55,26 +48,37 @@ def learn(
     found = list(gather(folders, data or folders))
     scripts = [script for script in found if isinstance(script, Script)]
     outcomes = [outcome for outcome in found if isinstance(outcome, Outcome)]
-    sandbox = Sandbox(running.python, running.trust) if scripts else None
+    is_here = bool(scripts) and running.scheduler is None
+    sandbox = Sandbox(running.python or Path(sys.executable), running.trust) if is_here else None
     _make(out)
-    if sandbox:
-        with TemporaryDirectory() as scratch:
-            tracer = Tracer(sandbox, out / TRACES, Path(scratch), running.seconds)
-            pool = ThreadPoolExecutor(running.jobs or cpu_count())
-            try:
-                traces = zip(scripts, pool.map(tracer.trace, scripts), strict=True)
-                for done, (script, trace) in enumerate(traces, start=1):
-                    outcome, example = judge(script, trace)
-                    outcomes.append(outcome)
-                    examples += [example] if example else []
-                    watch(done, len(scripts), outcome)
-            finally:
-                pool.shutdown(cancel_futures=True)
+    python = sandbox.python if sandbox else str(running.python or "the workers' own")
+    traces = Traces(out / TRACES, python, running.seconds)
+    source = partial(_traces_from_here, sandbox) if sandbox else traces_from_cluster
+    with closing(source(scripts, traces, running)) as traced:
+        for done, (script, trace) in enumerate(zip(scripts, traced, strict=False), start=1):
+            outcome, example = judge(script, trace)
+            outcomes.append(outcome)
+            examples += [example] if example else []
+            watch(done, len(scripts), outcome)
     examples = list({example.digest: example for example in examples}.values())
     _write_outcomes(outcomes, out)
     if examples:
         write_knowledge(examples, out)
     return Learned(outcomes, examples)
+
+
+def _traces_from_here(
+    sandbox: Sandbox, scripts: Sequence[Script], traces: Traces, running: Running
+) -> Generator[dict[str, Any], None, None]:
+    with TemporaryDirectory() as scratch:
+        tracer = Tracer(sandbox, Path(scratch), running.seconds)
+        pool = ThreadPoolExecutor(running.jobs or cpu_count())
+        try:
+            yield from pool.map(
+                lambda s: traces.stored(s) or traces.keep(s, tracer.trace(s)), scripts
+            )
+        finally:
+            pool.shutdown(cancel_futures=True)
 
 
 def judge(script: Script, trace: dict[str, Any]) -> tuple[Outcome, Example | None]:

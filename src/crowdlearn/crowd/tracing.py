@@ -5,6 +5,7 @@ import json
 import shutil
 import time
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -16,29 +17,41 @@ from crowdlearn.crowd.troubles import CRASHED, MISSING_MODULE, OUT_OF_TIME, trou
 TRACER = "crowdlearn.crowd.tracer"
 
 
-class Tracer:
-    """Traces programs into `folder`, where they stay, so that none is run twice."""
+@dataclass(frozen=True)
+class Running:
+    """How programs are run."""
 
-    def __init__(self, sandbox: Sandbox, folder: Path, scratch: Path, seconds: float) -> None:
-        self.sandbox, self.folder, self.seconds = sandbox, folder, seconds
-        self.library = _copy_tracer(scratch)
-        folder.mkdir(exist_ok=True)
+    python: Path | None = None
+    """By default the interpreter that runs crowdlearn, here or on the worker."""
+    trust: bool = False
+    seconds: float = 60.0
+    jobs: int | None = None
+    scheduler: str | None = None
 
-    def trace(self, script: Script) -> dict[str, Any]:
-        """The events of a run, its seconds, and whether and how it was cut off."""
-        path = self.path(script)
+
+@dataclass(frozen=True)
+class Traces:
+    """The traces that `python` has made. They stay in `folder`, so that no program runs twice."""
+
+    folder: Path
+    python: str
+    seconds: float
+
+    def stored(self, script: Script) -> dict[str, Any] | None:
         with suppress(OSError, *MALFORMED):
-            trace = json.loads(path.read_text())
+            trace = json.loads(self.path(script).read_text())
             if self._is_final(trace):
                 return trace
-        trace = self._run(script)
-        path.write_text(json.dumps(trace))
+        return None
+
+    def keep(self, script: Script, trace: dict[str, Any]) -> dict[str, Any]:
+        self.path(script).write_text(json.dumps(trace))
         return trace
 
     def path(self, script: Script) -> Path:
         """Named by all that a trace depends on, so that an edited program is run again."""
         files = [(str(f), f.stat().st_size, f.stat().st_mtime) for f in script.files.values()]
-        facts = json.dumps([FORMAT, script.source, sorted(files), self.sandbox.python])
+        facts = json.dumps([FORMAT, script.source, sorted(files), self.python])
         return self.folder / f"{hashlib.sha256(facts.encode()).hexdigest()[:20]}.json"
 
     def _is_final(self, trace: dict[str, Any]) -> bool:
@@ -48,7 +61,13 @@ class Tracer:
             return trace["seconds"] >= self.seconds
         return reason not in (CRASHED, MISSING_MODULE)
 
-    def _run(self, script: Script) -> dict[str, Any]:
+
+class Tracer:
+    def __init__(self, sandbox: Sandbox, scratch: Path, seconds: float) -> None:
+        self.sandbox, self.seconds, self.library = sandbox, seconds, _copy_tracer(scratch)
+
+    def trace(self, script: Script) -> dict[str, Any]:
+        """The events of a run, its seconds, and whether and how it was cut off."""
         files = {name: str(path) for name, path in script.files.items()}
         job, started = json.dumps({"source": script.source, "files": files}), time.monotonic()
         run = self.sandbox.run(

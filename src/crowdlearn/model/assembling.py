@@ -20,6 +20,7 @@ from crowdlearn.program.tree import Blend, Program, chain, split_last
 from crowdlearn.search.bench import Fitted
 from crowdlearn.search.blending import Choice, Estimate
 from crowdlearn.search.evaluator import Evaluator
+from crowdlearn.search.trial import Trial
 from crowdlearn.search.views import NOTES
 from crowdlearn.table.writing import as_inert_text
 
@@ -37,6 +38,7 @@ def assemble(
     examples: Examples,
     settings: Settings,
     evaluator: Evaluator,
+    trials: list[Trial],
     members: list[Fitted],
 ) -> Model:
     standings, sample = evaluator.standings, evaluator.refitter.sample
@@ -49,7 +51,9 @@ def assemble(
     files = polish({n: script.draft(_program(prepared, c, sample)) for n, c in choices.items()})
     pipeline = _fitted(files["pipeline.py"], members, prepared.target.values)
     estimate = standings.blender.estimate(standings.eligible)
-    run = describe_run(prepared, examples, settings, evaluator, estimate, files["pipeline.py"])
+    run = describe_run(
+        prepared, examples, settings, evaluator, trials, estimate, files["pipeline.py"]
+    )
     model = Model(pipeline, run, files)
     add_extras(model, prepared, amounts(pipeline, estimate.predictions))
     files[OUT_OF_FOLD] = _out_of_fold(prepared, examples, estimate, model)
@@ -63,7 +67,7 @@ def _out_of_fold(prepared: Prepared, examples: Examples, estimate: Estimate, mod
         examples.table,
         prepared.target,
         model.run["columns"],
-        prepared.problem.validated,
+        prepared.validated,
         amounts(model.pipeline, estimate.predictions),
         estimate.decisions,
         getattr(model.pipeline, "classes_", None),
@@ -73,7 +77,7 @@ def _out_of_fold(prepared: Prepared, examples: Examples, estimate: Estimate, mod
 def _script(prepared: Prepared, examples: Examples) -> Script:
     target, escapes = prepared.target, {}
     if target.task != "regression":
-        labels = pd.Series(np.unique(target.values))
+        labels = pd.Series(np.unique(pd.DataFrame(target.values).drop_duplicates()))
         written = zip(labels, as_inert_text(labels), strict=True)
         escapes = {label: inert for label, inert in written if str(label) != str(inert)}
     return Script(
@@ -96,7 +100,10 @@ def _program(prepared: Prepared, choice: Choice, sample: int) -> Program:
         helper = helper.set(threshold=choice.thresholds[1])
     elif choice.thresholds:
         helper = helper.set(thresholds=choice.thresholds)
-    if not problem.shape.has_classes and problem.y.min() >= 0 > choice.predictions().min():
+    if (
+        not problem.shape.has_classes
+        and (prepared.whole or problem).y.min() >= 0 > choice.predictions().min()
+    ):
         helper = helper.set(non_negative=True)
     members = tuple((weight, trial.settled) for weight, trial in choice.members if trial.settled)
     blend = Blend(helper, members)

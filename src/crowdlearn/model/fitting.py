@@ -2,54 +2,44 @@
 
 import shutil
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Callable
+from contextlib import AbstractContextManager
 from dataclasses import replace
 from math import inf
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
-import cloudpickle
-import joblib
-import psutil
-
-from crowdlearn.errors import InputError
 from crowdlearn.model.assembling import assemble
 from crowdlearn.model.preparing import Examples, prepare
 from crowdlearn.model.report import prepare_report, reserve_for_report
 from crowdlearn.model.saved import Model
 from crowdlearn.model.settings import Settings
-from crowdlearn.search.bench import PROBLEM_FILE
+from crowdlearn.search import sizing
+from crowdlearn.search.bench import PROBLEM
 from crowdlearn.search.clock import Clock
 from crowdlearn.search.evaluator import Evaluator, Progress
 from crowdlearn.search.journal import Journal
+from crowdlearn.search.ladder import Ladder
 from crowdlearn.search.problem import Problem
-from crowdlearn.search.sizing import costs_of, within
 from crowdlearn.search.standings import Standings
 from crowdlearn.search.strategies import make_strategy
 from crowdlearn.search.strategies.base import Context, Strategy
-from crowdlearn.search.workers import Pool
+from crowdlearn.workers.opening import open_pool
+from crowdlearn.workers.pool import Pool
 
-MOST_DEFAULT_JOBS = 8
-CLOSING_SECONDS, CLOSING_CELL_SECONDS = 0.7, 5e-8
-"""For the score, the printing, the files and the exit: once, and for each cell of the table."""
-OVERHEAD_SECONDS, CELL_SECONDS = 2.5, 4e-7
-"""That, with the start-up and the reading."""
+CLOSING_SECONDS, CLOSING_CELL_SECONDS, CLOSING_ROW_SECONDS = 0.7, 5e-8, 5e-7
+"""For the score, the files and the exit: once, for each cell searched, and for each row."""
+OVERHEAD_SECONDS, CELL_SECONDS, READING_CELL_SECONDS = 2.5, 4e-7, 5e-8
+"""That, with the start-up and the reading: once, for each cell searched, and for each other."""
 SECONDS_PER_TRIAL = 1.5
 """Under `--trials`, the budget that programs are scaled to."""
+MOST_SIZING_JOBS = 3
+"""More workers try more programs, but give no single one more time."""
 
 
-@contextmanager
-def workers(settings: Settings, fork: bool = False) -> Iterator[Pool]:
+def workers(settings: Settings, fork: bool = False) -> AbstractContextManager[Pool]:
     """Start them before reading the table: spawned ones import their libraries meanwhile."""
-    jobs = settings.jobs or min(joblib.cpu_count(), MOST_DEFAULT_JOBS)
-    share = 0.8 * psutil.virtual_memory().available / jobs
-    memory = settings.memory * 1e9 if settings.memory else max(share, 1e9)
-    with (
-        TemporaryDirectory(prefix="crowdlearn-", ignore_cleanup_errors=True) as scratch,
-        closing(Pool(jobs, Path(scratch), memory, fork)) as pool,
-    ):
-        yield pool
+    memory = settings.memory and settings.memory * 1e9
+    return open_pool("crowdlearn.search.preload", settings.jobs, memory, settings.scheduler, fork)
 
 
 def fit_table(
@@ -62,68 +52,85 @@ def fit_table(
     watch: Callable[[Progress], None] = lambda progress: None,
 ) -> Model:
     """`started` is the time from which `settings.time` counts."""
+    prepared = prepare(examples, settings)
+    cells = len(prepared.problem.y) * examples.table.shape[1]
     clock = Clock(inf if settings.trials else settings.time, started)
     clock.kept_back = CLOSING_SECONDS + 0.01 * settings.time + reserve_for_report(settings.time)
-    cells = examples.table.size
-    clock.kept_back += CLOSING_CELL_SECONDS * cells
-    prepared = prepare(examples, settings)
-    problem, strategy = _plan(prepared.problem, settings, pool.size, cells)
+    clock.kept_back += CLOSING_CELL_SECONDS * cells + CLOSING_ROW_SECONDS * len(examples.table)
+    overhead = OVERHEAD_SECONDS + CELL_SECONDS * cells
+    overhead += READING_CELL_SECONDS * (examples.table.size - cells)
+    problem, first_rung, strategy = _plan(prepared.problem, settings, pool.size, overhead)
     problem.dummy_score()  # A scorer that does not suit the target fails now, not after a search.
-    _share(problem, pool.scratch)
+    pool.share(PROBLEM, problem)
+    journal = Journal(journal_folder, problem) if journal_folder else None
+    earlier = journal.resume() if journal and resume else []
+    if journal and not resume:
+        journal.start()
 
     def on_progress(progress: Progress) -> None:
         watch(progress)
         if progress.is_finishing:
             prepare_report()
 
-    journal = Journal(journal_folder, problem) if journal_folder else None
-    evaluator = Evaluator(
-        Standings(problem, settings.max_members),
-        costs_of(problem),
-        pool,
-        clock,
-        settings.trials,
-        settings.allowed_libraries,
-        journal,
-        on_progress,
-    )
-    if journal and resume:
-        evaluator.recall(journal.resume())
-    elif journal:
-        journal.start()
+    def evaluator_on(rung: int) -> Evaluator:
+        sampled = problem.training_on(rung)
+        evaluator = Evaluator(
+            Standings(sampled, settings.max_members),
+            sizing.costs_of(sampled),
+            pool,
+            clock,
+            settings.trials,
+            settings.allowed_libraries,
+            journal,
+            on_progress,
+            prepared.whole,
+            rung,
+        )
+        evaluator.recall(earlier)
+        return evaluator
+
     with clock.catching_interrupts():
-        members = evaluator.run(strategy)
+        if first_rung:
+            ladder = Ladder(evaluator_on, first_rung, len(problem.folds[0].train))
+            evaluator, trials = ladder.climb(strategy), ladder.trials
+        else:
+            (evaluator := evaluator_on(0)).search(strategy)
+            trials = evaluator.standings.trials
+        members = evaluator.finish()
         shutil.rmtree(pool.scratch, ignore_errors=True)  # Printing needs room on that disk.
-        return assemble(replace(prepared, problem=problem), examples, settings, evaluator, members)
+        prepared = replace(prepared, problem=problem)
+        return assemble(prepared, examples, settings, evaluator, trials, members)
 
 
-def _plan(problem: Problem, settings: Settings, jobs: int, cells: int) -> tuple[Problem, Strategy]:
-    """No clock is read, so that a resumed run proposes the same programs on the same folds."""
+def _plan(
+    problem: Problem, settings: Settings, jobs: int, overhead: float
+) -> tuple[Problem, int, Strategy]:
+    """The folds, the rows of a ladder's first rung or 0, and the strategy.
+
+    No clock is read, so that a resumed run proposes the same programs on the same folds.
+    """
     if settings.trials:
-        problem, budget = within(problem, inf), SECONDS_PER_TRIAL * max(settings.trials, 6)
+        allowed, budget = inf, SECONDS_PER_TRIAL * max(settings.trials, 6)
     else:
-        overhead = OVERHEAD_SECONDS + CELL_SECONDS * cells
-        budget = jobs * max(settings.time - overhead, min(2, settings.time / 2))
-        problem = within(problem, budget)
+        seconds = max(settings.time - overhead, min(2, settings.time / 2))
+        allowed, budget = min(jobs, MOST_SIZING_JOBS) * seconds, jobs * seconds
+    rung, thrift = 0, 1.0
+    if sizing.needs_ladder(problem, allowed):
+        problem, rung = sizing.for_ladder(problem, allowed)
+        thrift = sizing.thrift(problem, min(allowed, budget))
+        budget *= 1 if settings.trials else sizing.SEARCH_SHARE
+    else:
+        problem = sizing.within(problem, allowed)
     context = Context(
         problem.shape,
-        costs_of(problem).trial,
+        sizing.costs_of(problem.training_on(rung)).trial,
         settings.seed,
         budget,
         settings.grammar,
         settings.depth,
         settings.crowds,
+        thrift=thrift,
     )
     strategy = make_strategy(settings.strategy, context)
     paths = (*problem.paths, *sys.path)  # A worker that is left from an earlier fit has old ones.
-    return replace(problem, folds=problem.folds[: strategy.most_folds], paths=paths), strategy
-
-
-def _share(problem: Problem, scratch: Path) -> None:
-    try:
-        (scratch / PROBLEM_FILE).write_bytes(cloudpickle.dumps(problem))
-    except OSError as error:
-        raise InputError(
-            f"The table cannot be copied to {str(scratch.parent)!r} ({error.strerror}). "
-            "Free some space there, or set TMPDIR to another folder."
-        ) from None
+    return replace(problem, folds=problem.folds[: strategy.most_folds], paths=paths), rung, strategy

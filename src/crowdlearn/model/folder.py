@@ -21,7 +21,8 @@ _STAGING, _READY = ".crowdlearn-staging", ".crowdlearn-ready"
 
 def digest(content: bytes) -> str:
     """Line ends do not count, since git changes them."""
-    return hashlib.sha256(content.replace(b"\r\n", b"\n")).hexdigest()
+    unified = content.replace(b"\r\n", b"\n") if b"\r" in content else content
+    return hashlib.sha256(unified).hexdigest()
 
 
 def read_run(folder: Path) -> dict[str, Any] | None:

@@ -18,6 +18,9 @@ from crowdlearn.table.reading import as_frame
 from crowdlearn.table.schema import ColumnChoices
 from crowdlearn.table.spelling import parsed
 
+WIDE_FRAME = 1000
+"""Columns past which a frame of sparse columns is not made dense."""
+
 
 def examples_of(
     estimator: BaseEstimator,
@@ -31,12 +34,14 @@ def examples_of(
     if y is None:
         name = type(estimator).__name__
         raise InputError(f"{name} requires y to be passed, but the target y is None.")
-    matrix = _as_matrix(X) if sparse.issparse(X) else None
+    is_sparse = sparse.issparse(X) or (_is_wide_and_sparse(X) and choices == ColumnChoices())
+    matrix = _as_matrix(X) if is_sparse else None
     table = _as_table(X) if matrix is None else pd.DataFrame(index=range(matrix.shape[0]))
     vars(estimator).pop("feature_names_in_", None)
     estimator.n_features_in_ = (table if matrix is None else matrix).shape[1]
     if _has_names(X):
-        estimator.feature_names_in_ = table.columns.to_numpy(dtype=object)
+        names = table.columns if matrix is None else X.columns.astype(str)
+        estimator.feature_names_in_ = names.to_numpy(dtype=object)
     targets = _targets(y, is_classifier(estimator), taken=table.columns)
     extra = dict(targets.items())
     for option, name, values in (
@@ -59,6 +64,11 @@ def examples_of(
 
 def rows_for(estimator: BaseEstimator, model: Model, X: Any) -> Any:
     """New rows as the pipeline takes them. Columns go by name if they have one, else by place."""
+    if not model.run["profile"] and _has_names(X) and hasattr(estimator, "feature_names_in_"):
+        names = estimator.feature_names_in_.tolist()
+        X = with_trained_names(X.rename(columns=str) if hasattr(X, "iloc") else as_frame(X), names)[
+            names
+        ]
     rows = _as_matrix(X) if sparse.issparse(X) or not model.run["profile"] else _as_table(X)
     if not (_has_names(X) and hasattr(estimator, "feature_names_in_")):
         expected = getattr(estimator, "n_features_in_", rows.shape[1])
@@ -93,6 +103,13 @@ def _is_plain(rows: pd.DataFrame, run: dict[str, Any]) -> bool:
 def _has_names(X: Any) -> bool:
     is_records = isinstance(X, list) and bool(X) and isinstance(X[0], dict)
     return is_records or isinstance(X, dict) or hasattr(X, "columns")
+
+
+def _is_wide_and_sparse(X: Any) -> bool:
+    """As `get_dummies(sparse=True)` gives it. Such a frame is fitted as the matrix that it is."""
+    if not isinstance(X, pd.DataFrame) or X.shape[1] <= WIDE_FRAME:
+        return False
+    return all(isinstance(kind, pd.SparseDtype) and kind.fill_value == 0 for kind in X.dtypes)
 
 
 def _as_matrix(X: Any) -> Any:

@@ -41,7 +41,7 @@ def out_of_fold(
     names, arrays = zip(*columns, strict=True)
     buffer = pa.BufferOutputStream()  # pandas would take seconds to write a large table.
     csv.write_csv(pa.table(list(arrays), as_inert_text(pd.Series(names)).tolist()), buffer)
-    return buffer.getvalue().to_pybytes().decode()
+    return str(buffer.getvalue(), "utf-8")
 
 
 def amounts(pipeline: Any, predictions: np.ndarray) -> np.ndarray:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,11 +10,12 @@ import pandas as pd
 from scipy import sparse, stats
 
 from crowdlearn.errors import InputError, listed
+from crowdlearn.model.sampling import take, tidy_rows, working_rows
 from crowdlearn.model.settings import Extension, Settings
 from crowdlearn.program.printer import build
 from crowdlearn.program.shape import Shape
 from crowdlearn.program.tree import Call, Constant, Value, call
-from crowdlearn.search.problem import Problem
+from crowdlearn.search.problem import Problem, Whole
 from crowdlearn.search.views import WIDE
 from crowdlearn.table.metrics import METRICS, Metric, default_metric, scorer_metric
 from crowdlearn.table.reading import ReadOptions
@@ -49,8 +51,9 @@ class Examples:
 class Prepared:
     problem: Problem
     X: Any
-    """The raw rows that have a target, without it."""
+    """The raw rows of the problem, without the target."""
     target: Target
+    """Of every row that has one, also where the problem holds a sample."""
     metric: Metric
     """The user's, for predictions in the target's own units."""
     schema: Schema | None
@@ -60,6 +63,13 @@ class Prepared:
     blend: Call
     """The last step, as yet without members."""
     suspected_split: tuple[str, str] | None = None
+    whole: Whole | None = None
+    """If the problem holds a sample."""
+
+    @property
+    def validated(self) -> np.ndarray:
+        """The problem's validated rows, as positions in the target's values."""
+        return self.whole.places[self.problem.validated] if self.whole else self.problem.validated
 
 
 def prepare(examples: Examples, settings: Settings) -> Prepared:
@@ -80,20 +90,54 @@ def prepare(examples: Examples, settings: Settings) -> Prepared:
     encoder = build(blend.set(features=(), members=()))
     y = encoder.encode(target.values)
     metric = choose_metric(settings.metric, target, getattr(encoder, "classes_", None))
-    X = examples.table[target.rows].drop(columns=list(target.names)).reset_index(drop=True)
-    shape = _target_shape(target, y, metric)
+    every = target.features_in(examples.table)
+    matrix = None if examples.matrix is None else sparse.csr_matrix(examples.matrix)[target.rows]
+    places = working_rows(y, every.shape[1] if matrix is None else matrix.nnz / len(y), settings)
+    some = slice(None) if places is None else places
+    X, sampled = every if places is None else take(every, places), target.of(some)
     # In logs, the root mean squared error is the logarithmic one.
     in_logs = blend.get("in_logs", False)
-    base = Problem(X, y, [], shape, METRICS["rmse"] if in_logs else metric, in_logs=in_logs)
-    base = replace(base, seed=settings.seed, constants={"TARGET": _one_or_all(target.names)})
-    if examples.matrix is not None:
-        problem = _sparse_problem(base, sparse.csr_matrix(examples.matrix)[target.rows], settings)
-        return Prepared(problem, problem.X, target, metric, None, None, blend)
-    schema = describe(X, target, _choices(settings, X, target))
+    base = Problem(
+        X,
+        y[some],
+        [],
+        _target_shape(target, y, metric),
+        METRICS["rmse"] if in_logs else metric,
+        {"TARGET": _one_or_all(target.names)},
+        seed=settings.seed,
+        in_logs=in_logs,
+    )
+    if matrix is not None:
+        problem, weights = _sparse_problem(base, matrix[some], every, some, settings)
+        whole = _whole(y, places, lambda rows: (matrix[rows], _chosen(weights, rows)))
+        return Prepared(problem, problem.X, target, metric, None, None, blend, whole=whole)
+    choices = _choices(settings, X, target)
+    schema = describe(X, sampled, choices, None if places is None else (every, places))
     problem, head = _table_problem(base, schema, settings.extension)
     if problem.weights is not None:
         blend = blend.set(weighted=True)
-    return _with_suspected_split(Prepared(problem, X, target, metric, schema, head, blend), schema)
+    whole = _whole(y, places, partial(_tidy_with_weights, every, Tidy(**schema.tidy)))
+    prepared = Prepared(problem, X, target, metric, schema, head, blend, whole=whole)
+    return _with_suspected_split(prepared, sampled, schema)
+
+
+def _whole(y: np.ndarray, places: np.ndarray | None, take: Any) -> Whole | None:
+    return None if places is None else Whole(y, places, take)
+
+
+def _chosen(values: np.ndarray | None, rows: np.ndarray | slice) -> np.ndarray | None:
+    return None if values is None else values[rows]
+
+
+def _tidy_with_weights(X: pd.DataFrame, tidy: Tidy, rows: np.ndarray) -> tuple[Any, Any]:
+    table = tidy_rows(X, tidy, rows)
+    return table, _levels(table).get("weight")
+
+
+def _levels(table: pd.DataFrame) -> dict[Any, np.ndarray]:
+    """Each row's group, time and weight, where the table has them."""
+    index = table.index
+    return {name: index.get_level_values(name).to_numpy() for name in index.names if name}
 
 
 def _blend(target: Target, in_logs: bool) -> Call:
@@ -144,16 +188,14 @@ def _choices(settings: Settings, X: pd.DataFrame, target: Target) -> ColumnChoic
 
 
 def _table_problem(base: Problem, schema: Schema, team: Extension | None) -> tuple[Problem, Call]:
-    table = Tidy(**schema.tidy).transform(base.X)
+    table = tidy_rows(base.X, Tidy(**schema.tidy), np.arange(len(base.X)))
     shape = _table_shape(base.shape, table, schema)
     lists = {name: schema.tidy[name] for name in ("numbers", "categories") if name in schema.tidy}
     head = call(
         f"{Tidy.__module__}.Tidy", **schema.tidy | {name: Constant(name.upper()) for name in lists}
     )
     constants = {**base.constants, "NUMBERS": lists.get("numbers", ()), **shape.constants}
-    levels = {
-        name: table.index.get_level_values(name).to_numpy() for name in table.index.names if name
-    }
+    levels = _levels(table)
     groups, weights, repeats = levels.get("group"), levels.get("weight"), copies(table)
     horizon = team.horizon if team else 0
     folds = make_folds(base.y, groups, levels.get("order"), base.seed, horizon, repeats, weights)
@@ -194,7 +236,10 @@ def _table_shape(shape: Shape, table: pd.DataFrame, schema: Schema) -> Shape:
     )
 
 
-def _sparse_problem(base: Problem, matrix: Any, settings: Settings) -> Problem:
+def _sparse_problem(
+    base: Problem, matrix: Any, every: pd.DataFrame, some: np.ndarray | slice, settings: Settings
+) -> tuple[Problem, np.ndarray | None]:
+    """And the weights of `every` row, of which the problem holds `some`."""
     choices, repeats = settings.columns, copies(matrix)
     own = ColumnChoices(group=choices.group, weight=choices.weight)
     if choices != own or settings.extension or {own.group, own.weight} - {None, *base.X}:
@@ -203,20 +248,22 @@ def _sparse_problem(base: Problem, matrix: Any, settings: Settings) -> Problem:
             "and pass `groups` and `sample_weight` to fit."
         )
     groups = base.X[own.group].to_numpy() if own.group else None
-    weights = base.X[own.weight].to_numpy(float) if own.weight else None
+    weights = every[own.weight].to_numpy(float) if own.weight else None
     if weights is not None and not (
         np.isfinite(weights).all() and weights.min() >= 0 < weights.max()
     ):
         raise InputError("Every weight must be finite and not negative, and not all may be zero.")
     width, filled = matrix.shape[1], max(1.0, matrix.nnz / matrix.shape[0])
-    return replace(
+    own_weights = _chosen(weights, some)
+    problem = replace(
         base,
         X=matrix,
-        folds=enough_folds(make_folds(base.y, groups, None, base.seed, 0, repeats, weights)),
+        folds=enough_folds(make_folds(base.y, groups, None, base.seed, 0, repeats, own_weights)),
         shape=replace(base.shape, sparse_width=width, sparse_filled=filled),
-        weights=weights,
+        weights=own_weights,
         groups=repeats if groups is None else groups,
     )
+    return problem, weights
 
 
 def enough_folds(folds: list[Fold]) -> list[Fold]:
@@ -225,8 +272,8 @@ def enough_folds(folds: list[Fold]) -> list[Fold]:
     return folds[: np.searchsorted(validated, 0.85 * ENOUGH_VALIDATION_ROWS) + 1]
 
 
-def _with_suspected_split(prepared: Prepared, schema: Schema) -> Prepared:
-    suspicion = suspected_split(prepared.X, prepared.target, schema)
+def _with_suspected_split(prepared: Prepared, target: Target, schema: Schema) -> Prepared:
+    suspicion = suspected_split(prepared.X, target, schema)
     if suspicion is None:
         return prepared
     problem, (kind, name) = prepared.problem, suspicion

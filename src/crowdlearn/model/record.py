@@ -22,6 +22,8 @@ from crowdlearn.table.uncertainty import finite
 
 def title(program: Program) -> str:
     """A program in a few words, such as `lightgbm on tree features`."""
+    if not calls(program) or program.name.endswith("_features"):  # It ends in no learner.
+        return f"summary of the {view_name(program).replace('_', ' ')}"
     features, learner = split_last(program)
     view = view_name(features).replace("_", " ") if calls(features) else ""
     return f"{function_name(learner).replace('_', ' ')}{f' on {view}' if view else ''}"
@@ -32,6 +34,7 @@ def describe_run(
     examples: Examples,
     settings: Settings,
     evaluator: Evaluator,
+    trials: list[Trial],
     estimate: Estimate,
     source: str,
 ) -> dict[str, Any]:
@@ -49,9 +52,9 @@ def describe_run(
         "interval": [finite(bound) for bound in estimate.interval],
         "dummy_score": finite(problem.dummy_score()),
         "other_split": _other_split(prepared, evaluator),
-        "rows": len(problem.y),
+        "rows": problem.shape.rows,
         "validated_rows": len(problem.validated),
-        "fitted_rows": evaluator.refitter.sample or len(problem.y),
+        "fitted_rows": evaluator.refitter.sample or problem.shape.rows,
         "columns": schema.roles if schema else {},
         "left_out": schema.left_out if schema else {},
         "steering": dict(schema.tidy.get("index", ())) if schema else {},
@@ -62,7 +65,7 @@ def describe_run(
             *(schema.notes if schema else ()),
         ],
         "members": [
-            {"weight": weight, "trial": [t is trial for t in standings.trials].index(True)}
+            {"weight": weight, "trial": [t is trial for t in trials].index(True)}
             for weight, trial in standings.choice.members
         ],
         "seed": settings.seed,
@@ -76,14 +79,14 @@ def describe_run(
         "horizon": team.horizon if team else 0,
         "paths": list(team.paths) if team else [],
     }
-    return run | {"trials": [_trial(trial, problem.metric) for trial in standings.trials]}
+    return run | {"trials": [_trial(trial, problem.metric) for trial in trials]}
 
 
 def _unscored_classes(prepared: Prepared) -> list[str]:
     problem = prepared.problem
     if problem.shape.task not in ("binary", "multiclass"):
         return []
-    labels = np.delete(np.unique(prepared.target.values), problem.y[problem.validated])
+    labels = np.delete(np.unique(prepared.target.values.unique()), problem.y[problem.validated])
     note = f"The score says nothing of {listed(labels.tolist())}: no such row could be validated."
     return [note] if len(labels) else []
 
@@ -108,6 +111,7 @@ def _trial(trial: Trial, metric: Metric) -> dict[str, Any]:
         "name": title(trial.program),
         "status": trial.status,
         "score": finite(metric.loss(trial.loss)) if trial.predictions is not None else None,
+        "rows": trial.rows,
         "seconds": round(trial.seconds, 3),
         "finished": round(trial.finished, 3),
         "message": trial.message,

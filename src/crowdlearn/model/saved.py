@@ -77,8 +77,11 @@ class Model:
         disk.write(folder, run, files | {"model.pkl": cloudpickle.dumps(self.pipeline)})
 
     @classmethod
-    def load(cls, folder: Path) -> Self:
-        """Unpickling runs code, so load only what you trust."""
+    def load(cls, folder: Path, to_save: bool = True) -> Self:
+        """Unpickling runs code, so load only what you trust.
+
+        Unless it is `to_save` again, the other files, which grow with the table, are not read.
+        """
         run, name = open_run(folder), str(folder)
         check_environment(run["environment"], name)
         pickled = (folder / "model.pkl").read_bytes() if (folder / "model.pkl").is_file() else b""
@@ -90,7 +93,7 @@ class Model:
         texts = {
             name: path.read_bytes().decode(errors="replace")
             for name, path in paths.items()
-            if name != "model.pkl" and path.is_file()
+            if (name != "model.pkl" if to_save else name == "pipeline.py") and path.is_file()
         }
         warnings = []
         if "pipeline.py" in texts and is_edited(texts["pipeline.py"], run):

@@ -38,6 +38,7 @@ class Settings:
     seed: int = 0
     jobs: int | None = None
     memory: float | None = None
+    scheduler: str | None = None
     max_members: int = 6
     libraries: tuple[str, ...] = ()
     strategy: str = "auto"

@@ -53,6 +53,12 @@ class Shape:
         return self.task != "regression"
 
     @property
+    def width(self) -> float:
+        """About how many numbers it takes to hold a row."""
+        text = sum(length for _, length in self.texts) / 8
+        return max(1, len(self.numbers) + len(self.categories) + text or self.sparse_filled)
+
+    @property
     def has_several_targets(self) -> bool:
         return self.task != "multiclass" and self.outputs > 1
 

@@ -1,18 +1,14 @@
 """The work that is done inside a worker: a trial over the folds, and a final fit."""
 
 import hashlib
-import os
-import pickle
 import sys
 import time
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-import cloudpickle
 import numpy as np
 
 from crowdlearn.program.printer import build
@@ -27,12 +23,21 @@ from crowdlearn.program.tree import (
     to_json,
 )
 from crowdlearn.search.blending import Blender
-from crowdlearn.search.learners import FoldData, cross_validator, predictions_of
+from crowdlearn.search.cutting_short import fit_until
+from crowdlearn.search.learners import (
+    FoldData,
+    cross_validator,
+    predictions_of,
+    rounds_of,
+    with_rounds,
+)
 from crowdlearn.search.problem import Problem
 from crowdlearn.search.trial import Trial
 from crowdlearn.table.splits import Fold
+from crowdlearn.workers.sharing import load, store
 
-PROBLEM_FILE = "problem.pkl"
+PROBLEM = "problem"
+"""The name under which the search's problem is shared."""
 
 
 @dataclass
@@ -48,11 +53,13 @@ class View:
 class Fitted:
     """One member after its final fit."""
 
+    settled: Program
+    """With fewer rounds than were asked, if its time ran out."""
     head: Any
     features: Any
     learner: Any
     predictions: np.ndarray | None = None
-    """For the validated rows, if it got fewer rows than its trial did, and so may be worse."""
+    """For the validated rows, if it got few rows or rounds, and so may be worse than its trial."""
 
 
 class Bench:
@@ -85,26 +92,34 @@ class Bench:
         if not np.isfinite(trial.predictions).all():
             raise ValueError("it predicts values that are not finite")
         trial.settled = chain(features, validator.final_learner())
-        trial.refit_cost = view_seconds + validator.seconds_per_fit()
+        trial.fit_seconds = trial.refit_cost = view_seconds + validator.seconds_per_fit()
         return trial
 
-    def fit(self, settled: Program, rows: np.ndarray) -> Fitted:
+    def fit(self, settled: Program, rows: np.ndarray | None, seconds: float = np.inf) -> Fitted:
+        """On some rows or all. A learner that goes by rounds ends after `seconds`."""
+        problem, deadline = self.problem, time.time() + seconds
         features, learner = split_last(settled)
+        assert isinstance(learner, Call)
+        chosen = slice(None) if rows is None else rows
+        y, weights = problem.y[chosen], problem.weights_of(chosen)
 
         def fit_features() -> tuple[Any, Any, Any]:
-            head, table = self._head(rows)
+            head, table = self._head(slice(None))  # The printed program samples after its head.
             step = self._build(features)
-            return head, step, step.fit_transform(table, self.problem.y[rows])
+            return head, step, step.fit_transform(getattr(table, "iloc", table)[chosen], y)
 
-        head, step, matrix = self._cached(features, f"final {len(rows)}", fit_features)
-        weights = self.problem.weights_of(rows)
-        params = {} if weights is None else {"sample_weight": weights}
-        model = self._build(learner).fit(matrix, self.problem.y[rows], **params)
-        if len(rows) > 0.7 * len(self.problem.folds[0].train):
-            return Fitted(head, step, model)
+        head, step, matrix = self._cached(features, f"final {len(y)}", fit_features)
+        model, params = self._build(learner), {} if weights is None else {"sample_weight": weights}
+        if seconds == np.inf:
+            model.fit(matrix, y, **params)
+        elif (got := fit_until(model, matrix, y, deadline, **params)) and got < rounds_of(learner):
+            settled = chain(features, with_rounds(learner, got))
+        return Fitted(settled, head, step, model)
+
+    def predict(self, fitted: Fitted) -> np.ndarray:
         table = self._rows(self.problem.validated)
-        matrix = step.transform(head.transform(table) if head else table)
-        return Fitted(head, step, model, predictions_of(model, matrix, self.problem))
+        table = fitted.head.transform(table) if fitted.head else table
+        return predictions_of(fitted.learner, fitted.features.transform(table), self.problem)
 
     def view(self, features: Program, place: int) -> View:
         """Fit the last step of `features` on one fold, reusing the steps before it."""
@@ -132,13 +147,13 @@ class Bench:
             valid = head.transform(valid)
         return View(train, valid, time.time() - start)
 
-    def _head(self, rows: np.ndarray) -> tuple[Any, Any]:
+    def _head(self, rows: np.ndarray | slice) -> tuple[Any, Any]:
         if not self.problem.head:
             return None, self._rows(rows)
         head = self._build(self.problem.head)
         return head, head.fit_transform(self._rows(rows), self.problem.target_of(rows))
 
-    def _rows(self, rows: np.ndarray) -> Any:
+    def _rows(self, rows: np.ndarray | slice) -> Any:
         return getattr(self.problem.X, "iloc", self.problem.X)[rows]
 
     def _build(self, program: Program) -> Any:
@@ -154,33 +169,42 @@ class Bench:
         unnamed = map_calls(replace(program, name=""), lambda node: replace(node, name=""))
         key = hashlib.sha256(f"{to_json(unnamed)} {rows}".encode()).hexdigest()
         path = self.scratch / key
-        if path.exists():
-            return pickle.loads(path.read_bytes())
-        value, partial = compute(), path.with_suffix(f".{os.getpid()}")
-        try:
-            partial.write_bytes(cloudpickle.dumps(value))
-            partial.replace(path)
-        except OSError:  # A full disk costs time, and nothing else.
-            with suppress(OSError):
-                partial.unlink()
-        return value
+        if not path.exists():
+            value = compute()
+            try:
+                store(value, path)
+            except OSError:  # A full disk costs time, and nothing else.
+                return value
+        return load(path)
 
 
 @lru_cache(maxsize=1)
-def _bench(scratch: Path) -> Bench:
-    return Bench(pickle.loads((scratch / PROBLEM_FILE).read_bytes()), scratch)
+def _bench(scratch: Path, rows: int) -> Bench:
+    """For folds of so many training rows, or all for 0."""
+    return Bench(load(scratch / PROBLEM).training_on(rows), scratch, f"fold of {rows}")
 
 
-def run_trial(scratch: Path, program: Program, allowance: float, cutoff: float) -> Trial:
-    return _bench(scratch).trial(program, allowance, cutoff)
+def run_trial(scratch: Path, rows: int, program: Program, allowance: float, cutoff: float) -> Trial:
+    return _bench(scratch, rows).trial(program, allowance, cutoff)
 
 
-def run_fit(scratch: Path, settled: Program, rows: np.ndarray) -> Fitted:
-    return _bench(scratch).fit(settled, rows)
+def run_fit(
+    scratch: Path, trial: Trial, table: str, rows: np.ndarray | None, seconds: float
+) -> Fitted:
+    """The final fit, on the problem that is shared as `table`."""
+    assert trial.settled is not None
+    search = _bench(scratch, 0)
+    bench = search if table == PROBLEM else Bench(load(scratch / table), scratch)
+    fitted = bench.fit(trial.settled, rows, seconds)
+    count = len(bench.problem.y if rows is None else rows)
+    if count < 0.7 * trial.rows or fitted.settled != trial.settled:
+        fitted.predictions = search.predict(fitted)
+    return fitted
 
 
-def run_on_other_folds(scratch: Path, program: Program, allowance: float) -> float:
+def run_on_other_folds(scratch: Path, rows: int, program: Program, allowance: float) -> float:
     """The program's score under the problem's `other_folds`."""
-    problem = replace(_bench(scratch).problem, folds=_bench(scratch).problem.other_folds)
+    problem = _bench(scratch, rows).problem
+    problem = replace(problem, folds=problem.other_folds)
     trial, blender = Bench(problem, scratch, "other").trial(program, allowance), Blender(problem, 1)
     return blender.score(blender.alone(trial).decisions())

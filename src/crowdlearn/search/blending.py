@@ -55,6 +55,7 @@ class Blender:
     def __init__(self, problem: Problem, max_members: int) -> None:
         self.problem, self.max_members = problem, max_members
         self.everywhere = np.arange(len(problem.validated))
+        self._alone: dict[int, tuple[np.ndarray | None, Choice]] = {}
 
     def score(self, decisions: np.ndarray, places: np.ndarray | slice = slice(None)) -> float:
         rows = self.problem.validated[places]
@@ -67,7 +68,13 @@ class Blender:
         return loss if np.isfinite(loss) else np.inf
 
     def alone(self, trial: Trial, places: np.ndarray | None = None) -> Choice:
-        return self._with_thresholds(Choice(((1.0, trial),)), self._places(places))
+        """Remembered for all the rows, since each new trial is compared with the others."""
+        if self._places(places) is not self.everywhere:
+            return self._with_thresholds(Choice(((1.0, trial),)), self._places(places))
+        if id(trial) not in self._alone or self._alone[id(trial)][0] is not trial.predictions:
+            choice = self._with_thresholds(Choice(((1.0, trial),)), self.everywhere)
+            self._alone[id(trial)] = trial.predictions, choice
+        return self._alone[id(trial)][1]
 
     def choose(self, trials: list[Trial], places: np.ndarray | None = None) -> Choice:
         places = self._places(places)

@@ -30,6 +30,16 @@ class Clock:
         return self.limit - self.kept_back - self.elapsed
 
     @contextmanager
+    def keeping_back(self, seconds: float) -> Iterator[None]:
+        """For a stage that must leave so many seconds to those after it."""
+        before = self.kept_back
+        self.kept_back += seconds if self.is_timed else 0
+        try:
+            yield
+        finally:
+            self.kept_back = before
+
+    @contextmanager
     def catching_interrupts(self) -> Iterator[None]:
         """The first Ctrl-C only ends the search. A second one ends the run."""
         if threading.current_thread() is not threading.main_thread():

@@ -10,9 +10,8 @@ from sklearn.base import clone
 
 from crowdlearn.program.printer import build
 from crowdlearn.program.settling import PER_TARGET
-from crowdlearn.program.tree import Call, Program, map_calls
+from crowdlearn.program.tree import Call, Program, calls, map_calls
 from crowdlearn.search.early_stopping import (
-    BOOSTERS,
     NETWORKS,
     Grown,
     best_counts,
@@ -72,9 +71,7 @@ class StoppingValidator(CrossValidator):
     def __init__(self, learner: Call, single: Call, problem: Problem) -> None:
         super().__init__(learner, problem)
         self.single = single
-        core = single.get("regressor", single)
-        self.param = "n_estimators" if is_booster(single) else "max_iter"
-        self.most_rounds = core.get(self.param, core.get("iterations", MOST_ROUNDS))
+        self.most_rounds = rounds_of(single)
         self.folds: list[tuple[list[np.ndarray], list[Grown]]] = []
 
     def add(self, fold: FoldData, deadline: float) -> None:
@@ -82,7 +79,7 @@ class StoppingValidator(CrossValidator):
         matrix = getattr(fold.valid, "iloc", fold.valid)
         places = self._halves(rows.valid)
         halves = [(matrix[half], rows.valid[half]) for half in places]
-        template = build(self._with_rounds(self.single, self.most_rounds))
+        template = build(with_rounds(self.single, self.most_rounds))
         targets, grown = problem.y.reshape(len(problem.y), -1).T, []
         for place, y in enumerate(targets):
             train = (fold.train, y[rows.train], problem.weights_of(rows.train))
@@ -110,7 +107,7 @@ class StoppingValidator(CrossValidator):
         return float(np.mean([one.curve.mean(axis=1).min() for one in self.folds[0][1]]))
 
     def final_learner(self) -> Call:
-        return self._with_rounds(self.learner, self._final_rounds())
+        return with_rounds(self.learner, self._final_rounds())
 
     def seconds_per_fit(self) -> float:
         return super().seconds_per_fit() * self._final_rounds()
@@ -129,19 +126,30 @@ class StoppingValidator(CrossValidator):
         growth = 1.1 if is_booster(self.single) else 1.0
         return int(float(f"{growth * self._counts()[2]:.2g}"))
 
-    def _with_rounds(self, learner: Call, rounds: int) -> Call:
-        def change(node: Call) -> Call:
-            if not node.path.startswith((*BOOSTERS, NETWORKS)):
-                return node
-            params = tuple(pair for pair in node.params if pair[0] != "iterations")
-            return replace(node, params=params).set(**{self.param: rounds})
-
-        return map_calls(learner, change)
-
     def _loss_kind(self) -> str:
         if self.problem.shape.has_classes:
             return "multiclass" if self.problem.shape.task == "multiclass" else "binary"
         return "absolute" if self.problem.metric.name == "mae" else "squared"
+
+
+def rounds_of(learner: Call) -> int:
+    """The trees of the booster, or the epochs of the network, that is in it."""
+    core = next(filter(_rounds_param, calls(learner)))
+    return core.get(_rounds_param(core), core.get("iterations", MOST_ROUNDS))
+
+
+def with_rounds(learner: Call, rounds: int) -> Call:
+    def change(node: Call) -> Call:
+        if not (param := _rounds_param(node)):
+            return node
+        params = tuple(pair for pair in node.params if pair[0] != "iterations")
+        return replace(node, params=params).set(**{param: rounds})
+
+    return map_calls(learner, change)
+
+
+def _rounds_param(node: Call) -> str:
+    return "n_estimators" if is_booster(node) else "max_iter" * node.path.startswith(NETWORKS)
 
 
 def predictions_of(model: Any, X: Any, problem: Problem) -> np.ndarray:

@@ -13,6 +13,8 @@ from crowdlearn.search.strategies.base import Context
 from crowdlearn.search.trial import Trial
 
 LEARNING_RATES = (0.02, 0.03, 0.05, 0.08, 0.12, 0.18)
+HASTY_RATE, HASTY_THRIFT = 0.3, 5
+"""Where most rows would go unused, more of them gain more than shorter steps do."""
 EPOCHS = (320, 40, 20, 10)
 FOREST_SIZES = (300, 200, 100, 50)
 MOST_FOREST_LEAVES = 600_000
@@ -181,7 +183,8 @@ class _Programs:
 
     def at_rates(self, booster: Call, lowest: float) -> list[Call]:
         highest = 0.08 if self.shape.rows < 3000 else 1  # On few rows, long steps overshoot.
-        return [booster.set(learning_rate=r) for r in LEARNING_RATES if lowest <= r <= highest]
+        rates = LEARNING_RATES + (HASTY_RATE,) * (self.context.thrift > HASTY_THRIFT)
+        return [booster.set(learning_rate=r) for r in rates if lowest <= r <= highest]
 
     def forest(self, view: Program, share: float) -> Program:
         rows = self.shape.rows
@@ -218,9 +221,8 @@ class _Programs:
 
     def scaled(self, share: float, view: Program, learners: list[Call]) -> Program:
         """The first of the learners, best to cheapest, that keeps to the share."""
-        allowed = share * min(self.context.budget, LONGEST_SCALE) + self.context.estimate(
-            chain(view, _FREE)
-        )
+        allowed = share * min(self.context.budget, LONGEST_SCALE) / self.context.thrift
+        allowed += self.context.estimate(chain(view, _FREE))
         options = [chain(view, model) for model in learners]
         return next((p for p in options if self.context.estimate(p) <= allowed), options[-1])
 

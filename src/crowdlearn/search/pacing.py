@@ -9,18 +9,25 @@ from crowdlearn.program.tree import Program, split_last
 from crowdlearn.search.clock import Clock
 from crowdlearn.search.costs import Costs
 from crowdlearn.search.early_stopping import is_booster
+from crowdlearn.search.final_fit import MARGIN, Refitter
 from crowdlearn.search.learners import stopped_early
-from crowdlearn.search.refitting import MARGIN, Refitter
 from crowdlearn.search.trial import Trial
+
+REMEMBERED = 50
+"""The trials of a family by which its next one is judged."""
 
 
 class Pacer:
     """Corrects the estimated costs by those that were measured on this table and machine."""
 
-    def __init__(self, costs: Costs, refitter: Refitter, clock: Clock) -> None:
-        self.costs, self.refitter, self.clock = costs, refitter, clock
+    def __init__(self, costs: Costs, refitter: Refitter, clock: Clock, refits: bool) -> None:
+        """`refits` says whether time must be kept for the final fit."""
+        self.costs, self.refitter, self.clock, self.refits = costs, refitter, clock, refits
+        self.foreseen: dict[Program, float] = {}
+        """Seconds that are known from trials on fewer rows."""
         self._ratios: dict[str, list[float]] = defaultdict(list)
         self._planned: dict[Program, float] = {}
+        self._growths: dict[Program, float] = {}
         self._cached_views: set[Program] = set()
 
     def learn(self, trial: Trial) -> None:
@@ -31,12 +38,16 @@ class Pacer:
 
     def expected(self, program: Program) -> float:
         own, kin = (self._ratios[family] for family in _families(program))
-        return self._estimate(program) * median(own or kin or [1.0])
+        guess = self._estimate(program) * median((own or kin or [1.0])[-REMEMBERED:])
+        return self.foreseen.get(program, guess)
 
     def growth(self, program: Program) -> float:
         """The time of the final fit over that of one fold's."""
-        rows = self.refitter.sample or self.costs.shape.rows
-        return self.costs.fit(program, rows) / self.costs.fit(program, self.costs.fold_rows)
+        if program not in self._growths:
+            rows = self.refitter.sample or self.costs.shape.rows
+            final, fold = (self.costs.fit(program, n) for n in (rows, self.costs.fold_rows))
+            self._growths[program] = self.refits * final / fold
+        return self._growths[program]
 
     def allowance(
         self, program: Program, running: Iterable[Program], is_vital: bool

@@ -1,16 +1,29 @@
 """All that a worker needs in order to try programs on one table."""
 
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from crowdlearn.program.helpers.blend import sample_rows
 from crowdlearn.program.printer import Constants
 from crowdlearn.program.shape import Shape
 from crowdlearn.program.tree import Call
 from crowdlearn.table.metrics import Metric, true_class_probability
 from crowdlearn.table.splits import Fold
+
+
+@dataclass(frozen=True)
+class Whole:
+    """A large table, of which a problem holds a sample."""
+
+    y: np.ndarray
+    places: np.ndarray
+    """Where the problem's rows are in it."""
+    take: Callable[[np.ndarray], tuple[Any, np.ndarray | None]]
+    """Some rows as a problem would hold them, and their weights."""
 
 
 @dataclass(frozen=True)
@@ -44,10 +57,20 @@ class Problem:
         """The rows that get an out-of-fold prediction, in the order of those predictions."""
         return np.concatenate([fold.valid for fold in self.folds])
 
-    def target_of(self, rows: np.ndarray) -> np.ndarray:
+    def training_on(self, rows: int) -> "Problem":
+        """With about so many training rows in each fold, or all for 0. Samples nest."""
+
+        def sampled(folds: list[Fold]) -> list[Fold]:
+            return [Fold(f.train[sample_rows(self.y[f.train], rows)], f.valid) for f in folds]
+
+        if not rows:
+            return self
+        return replace(self, folds=sampled(self.folds), other_folds=sampled(self.other_folds))
+
+    def target_of(self, rows: np.ndarray | slice) -> np.ndarray:
         return np.expm1(self.y[rows]) if self.in_logs else self.y[rows]
 
-    def weights_of(self, rows: np.ndarray) -> np.ndarray | None:
+    def weights_of(self, rows: np.ndarray | slice) -> np.ndarray | None:
         return None if self.weights is None else self.weights[rows]
 
     def residuals(self, rows: np.ndarray, predictions: np.ndarray) -> np.ndarray:

@@ -25,7 +25,7 @@ class Standings:
         """The ids of trials whose final fit has begun: leaving those out saves no time."""
         self.loss = np.inf
         self._past_members: set[int] = set()
-        self._smooth_loss = np.inf
+        self.smooth_loss = np.inf
         first = problem.folds[0]
         self._dummy = problem.smooth_loss(first.valid, problem.dummy_predictions(first))
 
@@ -55,9 +55,9 @@ class Standings:
         self.trials.append(trial)
         if trial.predictions is not None:
             trial.loss = self.blender.loss(self.blender.alone(trial))
-            before = self._smooth_loss
+            before = self.smooth_loss
             self.rechoose(self.shortlist, affordable)
-            trial.gain = max(0.0, 1 - self._smooth_loss / before) if before else 0.0
+            trial.gain = max(0.0, 1 - self.smooth_loss / before) if before else 0.0
         if self.choice:
             trial.blend = tuple((weight, member.program) for weight, member in self.choice.members)
 
@@ -75,7 +75,7 @@ class Standings:
             if self._smooth(choice) > POOR * self._smooth(leader):
                 choice, trials = leader, [best.members[0][1]]
         self.choice, self.eligible, self.loss = choice, trials, self.blender.loss(choice)
-        self._smooth_loss = self._smooth(choice)
+        self.smooth_loss = self._smooth(choice)
         self._past_members.update(id(trial) for _, trial in choice.members)
 
     def _smooth(self, choice: Choice) -> float:

@@ -41,6 +41,10 @@ class Trial:
     """The smooth loss on the first fold, by which later trials are found hopeless."""
     finished: float = 0.0
     """Seconds since the run began."""
+    rows: int = 0
+    """The training rows of its first fold."""
+    fit_seconds: float = 0.0
+    """What one fit on those rows took."""
     refit_cost: float = 0.0
     """The seconds that a fit on all rows should take."""
     summary: dict[str, float] | None = None

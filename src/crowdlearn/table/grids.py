@@ -96,7 +96,8 @@ def drop_filler_rows(reader: Reader) -> None:
         ([""] * table.shape[1], "''", "Empty rows"),
         (list(table), "table.columns", "Repeats of the header"),
     ]:
-        if count := int(table[table.iloc[:, 0] == cells[0]].eq(cells).all(axis=1).sum()):
+        alike = table.iloc[:, 0] == cells[0]
+        if alike.any() and (count := int(table[alike].eq(cells).all(axis=1).sum())):
             reader.run(f"table = table[table.ne({source}).any(axis=1)].reset_index(drop=True)")
             reader.notes.append(f"{kind} passed over: {count:,}.")
     first = reader.table.iloc[:, 0]

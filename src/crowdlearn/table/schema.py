@@ -55,8 +55,12 @@ def describe(
     X: pd.DataFrame,
     target: Target | None = None,
     choices: ColumnChoices = ColumnChoices(),
+    source: tuple[pd.DataFrame, np.ndarray] | None = None,
 ) -> Schema:
-    """Describe the rows that have a target, without the target columns."""
+    """Describe the rows that have a target, without the target columns.
+
+    If they are a sample, `source` is the whole table and their places in it.
+    """
     check_width(X.shape[1])
     if not len(X):
         raise InputError("The table has no rows (0 samples). Give one with rows to learn from.")
@@ -65,10 +69,14 @@ def describe(
     missing = missing_pairs(choices.missing, [*X, *targets])
     check_named_columns(missing, [*X, *targets])
     missing = [(name, value) for name, value in missing if value and name not in targets]
-    columns = read_columns(without_missing(X, missing), choices)
+    cells = without_missing(X, missing)
+    columns = read_columns(cells, choices, bool(table_has_decimal_commas(cells)))
     steering = {"group": choices.group, "order": choices.order_by, "weight": choices.weight}
     index = tuple((level, name) for level, name in steering.items() if name is not None)
-    check_steering(X, columns, choices)
+    if source is None:
+        check_steering(X, columns, choices)
+    else:
+        columns |= confirmed(columns, *source, missing, choices)
     left_out, notes = choose_left_out(columns, target, choices)
     used = [column for name, column in columns.items() if name not in left_out]
     if not used and target is not None:
@@ -112,15 +120,37 @@ def resolved(choices: ColumnChoices, names: list[str], targets: Sequence[str]) -
     return ColumnChoices(drop, keep, roles, group, order_by, weight, choices.missing)
 
 
-def read_columns(X: pd.DataFrame, choices: ColumnChoices) -> dict[str, Column]:
+def read_columns(X: pd.DataFrame, choices: ColumnChoices, commas: bool) -> dict[str, Column]:
     roles = cast(dict[str | None, Role], dict(choices.roles))
-    commas = bool(table_has_decimal_commas(X))
     columns = {}
     for name, cells in X.items():
         if name in choices.drop and cells.dtype == "str":
             cells = cells.str.slice(0, 1000)  # No limit holds for a column that is dropped.
         columns[name] = read_column(name, cells, roles.get(name), commas)
     return columns
+
+
+def confirmed(
+    columns: dict[str, Column],
+    whole: pd.DataFrame,
+    places: np.ndarray,
+    missing: Sequence[tuple[str, str]],
+    choices: ColumnChoices,
+) -> dict[str, Column]:
+    """Read again, in all rows, the columns that a sample can misjudge."""
+    steering = {choices.group, choices.order_by, choices.weight}
+    doubtful = [name for name, c in columns.items() if name in steering or may_mislead(c)]
+    cells = without_missing(whole[doubtful], missing)
+    again = read_columns(cells, choices, bool(table_has_decimal_commas(whole)))
+    check_steering(cells, again, choices)
+    return {name: replace(column, values=column.values[places]) for name, column in again.items()}
+
+
+def may_mislead(column: Column) -> bool:
+    """A rare value may be missing from a sample, and a row counter has holes in it."""
+    head = column.values[:100]
+    may_count = column.role == "number" and not (head % 1).any() and len(set(head)) == len(head)
+    return column.role == "constant" or may_count
 
 
 def check_steering(X: pd.DataFrame, columns: dict[str, Column], choices: ColumnChoices) -> None:

@@ -1,7 +1,7 @@
 """The target: which rows have one, the task that it implies, and the source that reads it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, cast
 
 import numpy as np
@@ -38,6 +38,15 @@ class Target:
     notes: tuple[str, ...]
     source: str
 
+    def features_in(self, table: pd.DataFrame) -> pd.DataFrame:
+        """The other columns, of the rows that have a target."""
+        X = table.drop(columns=list(self.names))
+        return (X if self.rows.all() else X[self.rows]).reset_index(drop=True)
+
+    def of(self, some: np.ndarray | slice) -> "Target":
+        """For some of the rows that have a target."""
+        return replace(self, values=self.values.iloc[some].reset_index(drop=True))
+
 
 def read_target(
     frame: pd.DataFrame,
@@ -58,7 +67,7 @@ def read_target(
     cells = frame[names]
     gaps = sorted({gap for name in names for gap in gap_spellings(cells[name], verbatim)})
     rows = (cells.notna() & ~cells.isin(gaps)).all(axis=1).to_numpy()
-    kept = cells[rows]
+    kept = cells if rows.all() else cells[rows]
     for name in names:
         check_values(kept[name])
     chosen = choose_task(kept, task, classify)
@@ -147,7 +156,7 @@ def number_steps(kept: pd.DataFrame, commas: bool) -> tuple[list[str], list[str]
 
 def label_steps(kept: pd.DataFrame, verbatim: bool) -> list[str]:
     """The calls that give the labels: ints or bools where that loses nothing, else as typed."""
-    cells = pd.concat([kept[name].astype(object) for name in kept])
+    cells = pd.concat([_distinct(kept[name]).astype(object) for name in kept])
     kind = pd.api.types.infer_dtype(cells)
     if all(isinstance(dtype, np.dtype) and dtype.kind in "biuf" for dtype in kept.dtypes):
         return []
@@ -170,6 +179,11 @@ def label_steps(kept: pd.DataFrame, verbatim: bool) -> list[str]:
     }
     respelled = {label: same for label, same in merged.items() if label != same}
     return [*steps, f"replace({respelled!r})"] if respelled else steps
+
+
+def _distinct(cells: pd.Series) -> pd.Series:
+    """Objects stay as they are, since 1, 1.0 and True would count as one."""
+    return cells if cells.dtype == object else cells.drop_duplicates()
 
 
 def print_source(steps: list[str], gaps: list[str], cells: pd.DataFrame, rows: np.ndarray) -> str:

@@ -104,4 +104,8 @@ def as_csv(frame: pd.DataFrame, with_header: bool = True) -> str:
 def as_inert_text(cells: pd.Series) -> pd.Series:
     """Put an apostrophe before text that a spreadsheet would run. "-5" is a number, and stays."""
     text = cells.astype("str")
+    # The first character is quick to check, and clears most columns.
+    firsts = pd.Series(text.str.slice(0, 1).unique())
+    if not firsts.str.match(rf"\s|{FORMULA}").any():
+        return text
     return text.mask(text.str.match(FORMULA) & ~text.str.fullmatch(NUMBER), "'" + text)

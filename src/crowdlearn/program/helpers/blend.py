@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, clone
 from sklearn.utils.parallel import Parallel, delayed
 from threadpoolctl import threadpool_limits
@@ -15,8 +16,8 @@ def sample_rows(y: np.ndarray, count: int) -> np.ndarray:
     rows = np.random.default_rng(0).permutation(len(y))[:count]
     if y.dtype.kind == "i":
         for codes in y.reshape(len(y), -1).T:
-            rows = np.append(rows, np.unique(codes, return_index=True)[1])
-    return np.unique(rows)
+            rows = np.append(rows, pd.Series(codes).drop_duplicates().index)
+    return np.flatnonzero(np.bincount(rows))
 
 
 def sharpen(probabilities: np.ndarray, power: float) -> np.ndarray:
@@ -65,8 +66,9 @@ class BlendClassifier(ClassifierMixin, Blend):
     thresholds: Sequence[float] = ()
 
     def encode(self, y: Any) -> np.ndarray:
-        self.classes_, codes = np.unique(y, return_inverse=True)
-        return codes
+        codes, labels = pd.Series(y).factorize()  # Far quicker than sorting every row.
+        self.classes_, places = np.unique(labels, return_inverse=True)
+        return places[codes]
 
     def predict_proba(self, X: Any) -> np.ndarray:
         probabilities = self.average(X, "predict_proba")

@@ -27,6 +27,8 @@ class Context:
     """Folders of the user's own knowledge, to add to the shipped one."""
     effort: float = 1.0
     """What boosters cost on this table, over what `estimate` says."""
+    thrift: float = 1.0
+    """By how much to make programs cheaper, as the winners will be fitted on far more rows."""
 
 
 class Strategy(ABC):
@@ -41,6 +43,8 @@ class Strategy(ABC):
     """Whether all that it proposes stays inside `context.grammar`."""
     most_folds: int | None = None
     """If set, its trials are validated on no more folds than this."""
+    most_seconds = float("inf")
+    """Under `--time`, a trial is stopped after so long, unless there is no result yet."""
 
     def __init__(self, context: Context) -> None:
         self.context = context

@@ -1,55 +1,67 @@
 """The final fit: each member on all rows, in a worker, and the time to keep for that."""
 
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 
 import numpy as np
 
 from crowdlearn.errors import InputError
 from crowdlearn.program.helpers.blend import sample_rows
-from crowdlearn.search.bench import Fitted, run_fit
+from crowdlearn.search.bench import PROBLEM, Fitted, run_fit
 from crowdlearn.search.blending import Choice
 from crowdlearn.search.clock import Clock
+from crowdlearn.search.problem import Whole
 from crowdlearn.search.standings import Standings
 from crowdlearn.search.trial import Trial
-from crowdlearn.search.workers import Job, Pool
+from crowdlearn.workers.pool import Job, Pool
 
 MARGIN = 1.1
 """How much longer than expected a final fit may take."""
 GRACE = 0.4
 """Seconds past its time for which a final fit is awaited rather than lost."""
+SHARE_FOR_ROUNDS = 0.97
+"""Of the time left, for a fit that may be cut short. The rest brings its result back."""
 FEWEST_ROWS = 1000
 RESCUE_SECONDS = 0.3
 """What the fit on a sample aims at, when no member's fit on all rows ended in time."""
 
 
 class Refitter:
-    def __init__(self, pool: Pool, standings: Standings, clock: Clock) -> None:
-        self.pool, self.standings, self.clock = pool, standings, clock
+    def __init__(self, pool: Pool, standings: Standings, clock: Clock, whole: Whole | None) -> None:
+        self.pool, self.standings, self.clock, self.whole = pool, standings, clock, whole
+        self.cuts_short = False
+        """Whether a member that is late keeps the rounds that it has, instead of being lost."""
         self.sample = standings.problem.sample
         """How many rows the members are fitted on, or 0 for all."""
         self._jobs: dict[int, Job] = {}
+        self._begun: dict[int, Trial] = {}
         standings.begun = self._jobs.keys()  # A live view.
 
     def work(self) -> float:
         """The processor seconds that the present blend's fits still need."""
-        return sum(self._waiting(self.standings.choice)) + sum(self._running())
+        return sum(self._waiting(self._members())) + sum(self._running())
 
     def reserve(self, choice: Choice | None) -> float:
-        """The seconds from now until the fits that have not begun could be done."""
+        return self.seconds_for([trial for _, trial in choice.members] if choice else [])
+
+    def seconds_for(self, members: Iterable[Trial]) -> float:
+        """From now until the fits that have not begun could be done."""
         loads, end = [*self._running(), *[0.0] * self.pool.size][: self.pool.size], 0.0
-        for seconds in self._waiting(choice):
+        for seconds in self._waiting(members):
             first_free = loads.index(min(loads))
             loads[first_free] += seconds
             end = max(end, loads[first_free])
         return end
 
     def affordable(self, choice: Choice | None) -> bool:
-        return self.reserve(choice) <= max(0.0, self.clock.left + GRACE / 2)
+        return self.reserve(choice) <= self._room
 
     def start_next(self) -> bool:
         """Submit the longest fit that the present blend still lacks, if there is one."""
         waiting = [trial for trial in self._members() if id(trial) not in self._jobs]
-        if waiting and not self._jobs and not self.affordable(self.standings.choice):
+        is_first = bool(waiting) and not self._jobs
+        # What can be cut short bears a late start, but not one that leaves it half its time.
+        if is_first and self.reserve(self.standings.choice) > self._room * (1 + self.cuts_short):
             self._shrink(0.9 * self.clock.left / self.reserve(self.standings.choice))
         if waiting:
             self._submit(max(waiting, key=lambda trial: trial.refit_cost))
@@ -65,15 +77,21 @@ class Refitter:
                 self._give_up(wait)
             elif any(self._has_failed(trial) for trial in self._members()):
                 self._rechoose([t for t in self.standings.shortlist if not self._has_failed(t)])
-            elif not self.start_next():
+            elif not (self.pool.has_room and self.start_next()):
                 wait()
         if self._correct_for_small_sample():
             self._rechoose(list(self._members()))
+        for trial in self._members():
+            trial.settled = self._jobs[id(trial)].result.settled
         return [self._jobs[id(trial)].result for trial in self._members()]
+
+    @property
+    def _room(self) -> float:
+        return max(0.0, self.clock.left + GRACE / 2)
 
     def _shrink(self, share: float) -> None:
         """Fit on that share of the rows, since all of them would take too long."""
-        rows = self.sample or len(self.standings.problem.y)
+        rows = self.sample or self.standings.problem.shape.rows
         fewer = max(int(float(f"{share * rows:.2g}")), FEWEST_ROWS)
         if fewer < rows:
             self.sample = fewer
@@ -86,7 +104,8 @@ class Refitter:
         for trial in self._members():
             own = self._jobs[id(trial)].result.predictions
             if own is not None and trial.predictions is not None:
-                is_seen = np.isin(problem.validated, self._rows())
+                places = self.whole.places[problem.validated] if self.whole else problem.validated
+                is_seen = np.isin(places, self._rows())
                 own[is_seen] = trial.predictions[is_seen]
                 # The sample may hold copies or groups of those rows, so better proves nothing.
                 promised = problem.smooth_loss(problem.validated, trial.predictions)
@@ -100,6 +119,7 @@ class Refitter:
         hopeful = [trial for trial in trials if not self._has_failed(trial)]
         for job in self._jobs.values():
             self.pool.cancel(job)
+        self.cuts_short = False
         for trial in [] if fitted else sorted(hopeful, key=lambda trial: trial.refit_cost):
             self._shrink(RESCUE_SECONDS / max(trial.refit_cost, 1e-3))
             job = self._submit(trial, limit=10)
@@ -119,26 +139,42 @@ class Refitter:
         self.standings.rechoose(trials, self.affordable)
 
     def _submit(self, trial: Trial, limit: float = float("inf")) -> Job:
-        self._jobs[id(trial)] = self.pool.submit(Job(run_fit, (trial.settled, self._rows()), limit))
-        return self._jobs[id(trial)]
+        if self.whole:
+            table, rows = self._share(self.whole), None
+        else:
+            table, rows = PROBLEM, self._rows() if self.sample else None
+        seconds = SHARE_FOR_ROUNDS * self.clock.left if self.cuts_short else float("inf")
+        arguments = replace(trial, predictions=None, blend=()), table, rows, seconds
+        job = self.pool.submit(Job(run_fit, arguments, limit, needs=(PROBLEM, table)))
+        self._jobs[id(trial)], self._begun[id(trial)] = job, trial
+        return job
+
+    def _share(self, whole: Whole) -> str:
+        """The name of a problem that holds just the rows to fit on."""
+        name = f"final-{self.sample}"
+        if not (self.pool.scratch / name).exists():
+            rows = self._rows()
+            X, weights = whole.take(rows)
+            only = replace(self.standings.problem, X=X, y=whole.y[rows], weights=weights, folds=[])
+            self.pool.share(name, only)
+        return name
 
     def _rows(self) -> np.ndarray:
-        y = self.standings.problem.y
+        y = (self.whole or self.standings.problem).y
         return sample_rows(y, self.sample) if self.sample else np.arange(len(y))
 
     def _abandon(self, trial: Trial) -> None:
         if self._jobs[id(trial)].status is None:
             self.pool.cancel(self._jobs.pop(id(trial)))
 
-    def _waiting(self, choice: Choice | None) -> list[float]:
+    def _waiting(self, members: Iterable[Trial]) -> list[float]:
         """The seconds of each member's fit that has not begun, the longest first."""
-        members = [trial for _, trial in choice.members] if choice else []
         return sorted((_seconds(t) for t in members if id(t) not in self._jobs), reverse=True)
 
     def _running(self) -> list[float]:
         """The seconds that are left of each fit that has begun."""
-        jobs = [(trial, self._jobs.get(id(trial))) for trial in self.standings.trials]
-        return [max(0.0, _seconds(t) - job.age) for t, job in jobs if job and not job.status]
+        jobs = [(self._begun[key], job) for key, job in self._jobs.items() if not job.status]
+        return [max(0.0, _seconds(trial) - job.age) for trial, job in jobs]
 
     def _members(self) -> Iterable[Trial]:
         return (

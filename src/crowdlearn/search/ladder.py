@@ -1,0 +1,123 @@
+"""A large table's search: try programs on a sample, and give the winners ever more rows."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from math import inf, log2
+
+from crowdlearn.search.blending import Blender
+from crowdlearn.search.evaluator import Evaluator
+from crowdlearn.search.promotion import Outlook, Rematch, grown
+from crowdlearn.search.sizing import SEARCH_SHARE
+from crowdlearn.search.strategies.base import Strategy
+from crowdlearn.search.trial import Trial
+
+GROWTH = 4
+"""The rows of a rung over those of the one below."""
+FINAL_SHARE = 0.6
+"""Of the time, for the final fit."""
+USUAL_GAIN = 0.01
+"""The share by which twice the rows lower the loss, until that has been measured."""
+HEAVY = 0.25
+"""A member of this weight is worth fewer rows for all, if it has no time for more."""
+CELL_BYTES = 50
+"""What a final fit holds for each cell of the table: features, their parts, a learner's copy."""
+CELL_SECONDS = 8e-8
+"""To tidy a cell for the final fit, and hand it to the workers."""
+
+
+@dataclass
+class Ladder:
+    evaluator_on: Callable[[int], Evaluator]
+    """For folds of so many training rows."""
+    first_rows: int
+    top_rows: int
+    rungs: list[Evaluator] = field(default_factory=list, init=False)
+    """All that were tried. The last may have brought nothing."""
+    _gain: float = field(default=USUAL_GAIN, init=False)
+
+    def climb(self, strategy: Strategy) -> Evaluator:
+        """The best rung, with its members chosen and sized for the final fit."""
+        best = self._add_rung(self.first_rows)
+        clock = best.clock
+        final = FINAL_SHARE * clock.left
+        with clock.keeping_back((1 - SEARCH_SHARE) * clock.left):
+            best.search(strategy)
+        best.require_a_result()
+        while not clock.interrupted and (higher := self._promote(best, strategy, final)):
+            best = higher
+        self._plan_final_fit(best)
+        return best
+
+    @property
+    def trials(self) -> list[Trial]:
+        return [trial for rung in self.rungs for trial in rung.standings.trials]
+
+    def _add_rung(self, rows: int) -> Evaluator:
+        self.rungs.append(self.evaluator_on(rows))
+        return self.rungs[-1]
+
+    def _promote(self, lower: Evaluator, strategy: Strategy, final: float) -> Evaluator | None:
+        """The next rung, if there is time for it and it does better."""
+        clock, outlook = lower.clock, _outlook(lower, final)
+        contenders = outlook.contenders(lower.standings, self._gain)
+        rows, leader = min(GROWTH * lower.rung, self.top_rows), contenders[0]
+        spare = clock.left - final if clock.is_timed else inf
+        # A rung that is nearly the final fit would take its time and tell it little.
+        is_useful = 2 * lower.rung <= rows <= outlook.rows(leader) / 2
+        if not is_useful or outlook.seconds(leader, rows) > spare:
+            return None
+        members = [trial for _, trial in lower.standings.blender.choose(contenders).members]
+        winners = {trial.program: trial for trial in [leader, *members]}
+        higher = self._add_rung(rows)
+        higher.most_trials, higher.other_split = None, lower.other_split
+        higher.pacer.foreseen |= {p: outlook.seconds(trial, rows) for p, trial in winners.items()}
+        with clock.keeping_back(final):
+            higher.search(Rematch(strategy.context, winners), is_needed=False)
+        if (
+            not higher.standings.choice
+            or higher.standings.smooth_loss > lower.standings.smooth_loss
+        ):
+            return None
+        ratio = higher.standings.smooth_loss / max(lower.standings.smooth_loss, 1e-12)
+        self._gain = min(0.5, 1 - ratio ** (1 / log2(rows / lower.rung)))
+        return higher
+
+    def _plan_final_fit(self, rung: Evaluator) -> None:
+        """As many rows as the main members have time for, and the others that fit beside them."""
+        standings, refitter, clock = rung.standings, rung.refitter, rung.clock
+        # Ctrl-C asks for a model soon.
+        seconds = 2 * standings.ranked[0].fit_seconds if clock.interrupted else clock.left
+        outlook = _outlook(rung, seconds)
+        contenders = outlook.contenders(standings, self._gain)
+        rows = total = standings.problem.shape.rows
+        if seconds < inf:
+            at_once = Blender(standings.problem, min(standings.blender.max_members, rung.pool.size))
+            main = at_once.choose(contenders).members
+            main = main[:1] + tuple(member for member in main[1:] if member[0] >= HEAVY)
+            rows = min(outlook.rows(trial) for _, trial in main)
+            outlook.allowed -= CELL_SECONDS * rows * standings.problem.shape.width
+            rows = max(min(outlook.rows(trial) for _, trial in main), min(rows, self.first_rows))
+        refitter.sample = 0 if rows == total else min(total, int(float(f"{rows:.2g}")))
+        for trial in contenders:
+            trial.settled, trial.refit_cost = grown(trial, rows), outlook.final_seconds(trial, rows)
+        if seconds < inf:
+            contenders = _affordable(rung, [trial for _, trial in main], contenders)
+        refitter.cuts_short = clock.is_timed
+        standings.rechoose(contenders, lambda choice: True)
+
+
+def _outlook(rung: Evaluator, seconds: float) -> Outlook:
+    shape = rung.standings.problem.shape
+    room = rung.pool.memory / (CELL_BYTES * shape.width) if rung.clock.is_timed else inf
+    return Outlook(rung.costs, seconds, int(min(shape.rows, max(room, rung.costs.fold_rows))))
+
+
+def _affordable(rung: Evaluator, main: list[Trial], contenders: list[Trial]) -> list[Trial]:
+    """The main members, and those of the best blend for which time is left."""
+    kept = list(main)
+    seconds = max(rung.refitter.seconds_for(main), 0.9 * rung.clock.left)
+    for _, trial in rung.standings.blender.choose(contenders).members:
+        is_new = not any(trial is other for other in kept)
+        if is_new and rung.refitter.seconds_for([*kept, trial]) <= seconds:
+            kept.append(trial)
+    return kept

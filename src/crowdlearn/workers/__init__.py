@@ -1,0 +1,1 @@
+"""Calls that run in other processes, here or on a cluster, and that can always be stopped."""
