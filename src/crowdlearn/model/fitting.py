@@ -91,8 +91,8 @@ def fit_table(
 
     with clock.catching_interrupts():
         if first_rung:
-            ladder = Ladder(evaluator_on, first_rung, len(problem.folds[0].train))
-            evaluator, trials = ladder.climb(strategy), ladder.trials
+            ladder = Ladder(strategy, evaluator_on, first_rung, len(problem.folds[0].train))
+            evaluator, trials = ladder.climb(), ladder.trials
         else:
             (evaluator := evaluator_on(0)).search(strategy)
             trials = evaluator.standings.trials

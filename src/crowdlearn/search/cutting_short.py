@@ -55,9 +55,14 @@ def _xgboost(model: Any, X: Any, y: np.ndarray, timer: _Timer, **params: Any) ->
 
 
 def _catboost(model: Any, X: Any, y: np.ndarray, timer: _Timer, **params: Any) -> None:
+    # Some of its defaults follow the count of trees, and would then differ in the program.
+    given = model.get_params()
+    fewest = 0 if "leaf_estimation_iterations" in given else 200
+    fewest = fewest if "learning_rate" in given else np.inf
+
     class Callback:
         def after_iteration(self, info: Any) -> bool:
-            return not timer.is_last_round()
+            return not (timer.is_last_round() and timer.rounds >= fewest)
 
     model.fit(X, y, callbacks=[Callback()], **params)
 

@@ -6,7 +6,7 @@ from math import inf, log2
 
 from crowdlearn.search.blending import Blender
 from crowdlearn.search.evaluator import Evaluator
-from crowdlearn.search.promotion import Outlook, Rematch, grown
+from crowdlearn.search.promotion import Outlook, Rematch
 from crowdlearn.search.sizing import SEARCH_SHARE
 from crowdlearn.search.strategies.base import Strategy
 from crowdlearn.search.trial import Trial
@@ -27,6 +27,7 @@ CELL_SECONDS = 8e-8
 
 @dataclass
 class Ladder:
+    strategy: Strategy
     evaluator_on: Callable[[int], Evaluator]
     """For folds of so many training rows."""
     first_rows: int
@@ -35,15 +36,15 @@ class Ladder:
     """All that were tried. The last may have brought nothing."""
     _gain: float = field(default=USUAL_GAIN, init=False)
 
-    def climb(self, strategy: Strategy) -> Evaluator:
+    def climb(self) -> Evaluator:
         """The best rung, with its members chosen and sized for the final fit."""
         best = self._add_rung(self.first_rows)
         clock = best.clock
         final = FINAL_SHARE * clock.left
         with clock.keeping_back((1 - SEARCH_SHARE) * clock.left):
-            best.search(strategy)
+            best.search(self.strategy)
         best.require_a_result()
-        while not clock.interrupted and (higher := self._promote(best, strategy, final)):
+        while not clock.interrupted and (higher := self._promote(best, final)):
             best = higher
         self._plan_final_fit(best)
         return best
@@ -56,9 +57,9 @@ class Ladder:
         self.rungs.append(self.evaluator_on(rows))
         return self.rungs[-1]
 
-    def _promote(self, lower: Evaluator, strategy: Strategy, final: float) -> Evaluator | None:
+    def _promote(self, lower: Evaluator, final: float) -> Evaluator | None:
         """The next rung, if there is time for it and it does better."""
-        clock, outlook = lower.clock, _outlook(lower, final)
+        clock, outlook = lower.clock, self._outlook(lower, final)
         contenders = outlook.contenders(lower.standings, self._gain)
         rows, leader = min(GROWTH * lower.rung, self.top_rows), contenders[0]
         spare = clock.left - final if clock.is_timed else inf
@@ -67,18 +68,15 @@ class Ladder:
         if not is_useful or outlook.seconds(leader, rows) > spare:
             return None
         members = [trial for _, trial in lower.standings.blender.choose(contenders).members]
-        winners = {trial.program: trial for trial in [leader, *members]}
+        winners = {outlook.program(trial, rows): trial for trial in [leader, *members]}
         higher = self._add_rung(rows)
         higher.most_trials, higher.other_split = None, lower.other_split
         higher.pacer.foreseen |= {p: outlook.seconds(trial, rows) for p, trial in winners.items()}
         with clock.keeping_back(final):
-            higher.search(Rematch(strategy.context, winners), is_needed=False)
-        if (
-            not higher.standings.choice
-            or higher.standings.smooth_loss > lower.standings.smooth_loss
-        ):
-            return None
+            higher.search(Rematch(self.strategy.context, winners), is_needed=False)
         ratio = higher.standings.smooth_loss / max(lower.standings.smooth_loss, 1e-12)
+        if ratio > 1:
+            return None
         self._gain = min(0.5, 1 - ratio ** (1 / log2(rows / lower.rung)))
         return higher
 
@@ -87,7 +85,7 @@ class Ladder:
         standings, refitter, clock = rung.standings, rung.refitter, rung.clock
         # Ctrl-C asks for a model soon.
         seconds = 2 * standings.ranked[0].fit_seconds if clock.interrupted else clock.left
-        outlook = _outlook(rung, seconds)
+        outlook = self._outlook(rung, seconds)
         contenders = outlook.contenders(standings, self._gain)
         rows = total = standings.problem.shape.rows
         if seconds < inf:
@@ -98,18 +96,22 @@ class Ladder:
             outlook.allowed -= CELL_SECONDS * rows * standings.problem.shape.width
             rows = max(min(outlook.rows(trial) for _, trial in main), min(rows, self.first_rows))
         refitter.sample = 0 if rows == total else min(total, int(float(f"{rows:.2g}")))
-        for trial in contenders:
-            trial.settled, trial.refit_cost = grown(trial, rows), outlook.final_seconds(trial, rows)
+        for trial in standings.ranked:  # Any may have to stand in for a member that fails.
+            trial.refit_cost = outlook.final_seconds(trial, rows)
+            trial.program, trial.settled = (
+                outlook.program(trial, rows),
+                outlook.settled(trial, rows),
+            )
         if seconds < inf:
             contenders = _affordable(rung, [trial for _, trial in main], contenders)
         refitter.cuts_short = clock.is_timed
         standings.rechoose(contenders, lambda choice: True)
 
-
-def _outlook(rung: Evaluator, seconds: float) -> Outlook:
-    shape = rung.standings.problem.shape
-    room = rung.pool.memory / (CELL_BYTES * shape.width) if rung.clock.is_timed else inf
-    return Outlook(rung.costs, seconds, int(min(shape.rows, max(room, rung.costs.fold_rows))))
+    def _outlook(self, rung: Evaluator, seconds: float) -> Outlook:
+        shape = rung.standings.problem.shape
+        room = rung.pool.memory / (CELL_BYTES * shape.width) if rung.clock.is_timed else inf
+        most = int(min(shape.rows, max(room, rung.rung)))
+        return Outlook(rung.costs, seconds, most, self.strategy.context.grammar == "default")
 
 
 def _affordable(rung: Evaluator, main: list[Trial], contenders: list[Trial]) -> list[Trial]:

@@ -1,10 +1,12 @@
-"""Which programs deserve more rows, and how many they have time for."""
+"""Which programs deserve more rows, how they grow with them, and how many they have time for."""
 
 from bisect import bisect_right
 from collections.abc import Iterable
+from dataclasses import dataclass
 from functools import partial
 from math import log2
 
+from crowdlearn.program.catalogue import BY_PATH
 from crowdlearn.program.tree import Call, Program, chain, split_last
 from crowdlearn.search.blending import Choice
 from crowdlearn.search.costs import Costs
@@ -14,34 +16,51 @@ from crowdlearn.search.standings import Standings
 from crowdlearn.search.strategies.base import Context, Strategy
 from crowdlearn.search.trial import Trial
 
-MORE_TREES = 0.35
-"""The trees that a booster can use grow as this power of its rows."""
-COLDER_CACHES = 0.05
-"""A row costs more among many, by this power of their count."""
-ENOUGH_TREES, CAUTION = 0.7, 1.2
+MORE_TREES, MORE_LARGER_TREES = 0.35, 0.15
+"""The trees that a booster can use grow as such a power of its rows."""
+TREE_SIZES = {"num_leaves": 31, "depth": 6, "max_depth": 6}
+"""Each library's parameter for it, and its default."""
+CAUTION = 1.25
+"""The margin of time for a learner that cannot be cut short."""
 NEARLY = 0.6
 """A program that has time for this share of the leader's rows may join it."""
 
 
+@dataclass
 class Outlook:
-    """What trials on a sample promise for a final fit of `seconds`, on up to `most` rows."""
+    """What trials on a sample promise for a final fit of `allowed` seconds."""
 
-    def __init__(self, costs: Costs, seconds: float, most: int) -> None:
-        self.costs, self.allowed, self.most = costs, seconds, most
+    costs: Costs
+    allowed: float
+    most_rows: int
+    resizes: bool
+    """Whether the grammar has all the catalogue's sizes of trees."""
+
+    def program(self, trial: Trial, rows: int) -> Program:
+        """As it would be proposed for so many rows. A small sample favours small trees."""
+        return self._resized(trial.program, rows / trial.rows)
+
+    def settled(self, trial: Trial, rows: int) -> Program:
+        """The same as it would be printed, with a count of trees."""
+        assert trial.settled is not None
+        features, learner = split_last(self._resized(trial.settled, rows / trial.rows))
+        if isinstance(learner, Call) and is_booster(learner):
+            rounds = self._more_trees(trial, rows) * rounds_of(learner)
+            learner = with_rounds(learner, int(float(f"{rounds:.2g}")))
+        return chain(features, learner)
 
     def seconds(self, trial: Trial, rows: int) -> float:
         """Of one fit on so many rows."""
-        growth = self.costs.fit(trial.program, rows) / self.costs.fit(trial.program, trial.rows)
-        slowing = max(1, rows / trial.rows) ** COLDER_CACHES
-        return trial.fit_seconds * growth * slowing * _more_trees(trial, rows)
+        features, learner = self.costs.parts(self.program(trial, rows), rows)
+        estimate = features + learner * self._more_trees(trial, rows)
+        return trial.fit_seconds * estimate / self.costs.fit(trial.program, trial.rows)
 
     def final_seconds(self, trial: Trial, rows: int) -> float:
-        """What to set aside: the last trees gain little, but what cannot be stopped is lost."""
-        return self.seconds(trial, rows) * (ENOUGH_TREES if _boosts(trial) else CAUTION)
+        return self.seconds(trial, rows) * (1 if _boosts(trial) else CAUTION)
 
     def rows(self, trial: Trial) -> int:
         """The most that it has time for."""
-        counts = range(1, self.most + 1)
+        counts = range(1, self.most_rows + 1)
         return max(1, bisect_right(counts, self.allowed, key=partial(self.final_seconds, trial)))
 
     def contenders(self, standings: Standings, gain: float) -> list[Trial]:
@@ -59,19 +78,23 @@ class Outlook:
         ranked = sorted(trials, key=final_loss)
         return [trial for trial in ranked if rows[id(trial)] >= NEARLY * rows[id(ranked[0])]]
 
+    def _resized(self, program: Program, growth: float) -> Program:
+        """With the catalogue's nearest to twice the leaves for four times the rows."""
+        features, learner = split_last(program)
+        if not (self.resizes and isinstance(learner, Call) and is_booster(learner)) or growth < 2:
+            return program
+        choices = BY_PATH[learner.path].choices if learner.path in BY_PATH else {}
+        for param in TREE_SIZES.keys() & choices.keys():
+            levels = log2 if param == "num_leaves" else float
+            size = learner.get(param) or TREE_SIZES[param]
+            wanted = levels(size) + log2(growth) / 2
+            sizes = [size, *(each for each in choices[param] if isinstance(each, int))]
+            learner = learner.set(**{param: min(sizes, key=lambda s: abs(levels(s) - wanted))})
+        return chain(features, learner)
 
-def grown(trial: Trial, rows: int) -> Program:
-    """The settled program, with the trees that so many rows call for."""
-    assert trial.settled is not None
-    features, learner = split_last(trial.settled)
-    if (factor := _more_trees(trial, rows)) == 1:
-        return trial.settled
-    assert isinstance(learner, Call)
-    return chain(features, with_rounds(learner, int(float(f"{factor * rounds_of(learner):.2g}"))))
-
-
-def _more_trees(trial: Trial, rows: int) -> float:
-    return max(1, rows / trial.rows) ** MORE_TREES if _boosts(trial) else 1
+    def _more_trees(self, trial: Trial, rows: int) -> float:
+        power = MORE_LARGER_TREES if self.resizes else MORE_TREES
+        return max(1, rows / trial.rows) ** power if _boosts(trial) else 1
 
 
 def _boosts(trial: Trial) -> bool:

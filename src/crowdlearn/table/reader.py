@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-LARGE_BYTES = 2**21
+from crowdlearn.table.large_csv import read_at_speed
 
 
 @dataclass(frozen=True)
@@ -43,26 +43,11 @@ class Reader:
             f"{name}={'str' if value is str else repr(value)}" for name, value in arguments.items()
         ]
         line = f"table = pd.{function}({', '.join(['path', *given])})"
-        if function == "read_csv" and (table := self._read_at_speed(arguments)) is not None:
+        if function == "read_csv" and (table := read_at_speed(self.path, arguments)) is not None:
             self.scope["table"] = table
             self.lines.append(line)
         else:
             self.run(line)
-
-    def _read_at_speed(self, arguments: dict[str, Any]) -> pd.DataFrame | None:
-        """Arrow gives the same cells several times as fast, for a file of one full row a line."""
-        is_plain = (
-            set(arguments) <= {"sep", "dtype", "na_filter"} and len(arguments.get("sep", "")) < 2
-        )
-        if not is_plain or self.path.stat().st_size < LARGE_BYTES:
-            return None
-        options = {"sep": arguments.get("sep", ","), "dtype": str, "keep_default_na": False}
-        try:
-            table = pd.read_csv(self.path, engine="pyarrow", **options)
-        except ValueError:
-            return None
-        # It would not object to a quote that is never closed, and swallows the rows after it.
-        return None if table.iloc[:, -1].str.contains("\n", regex=False).any() else table
 
     def finish(self) -> TableFile:
         *steps, last = self.lines
