@@ -1,4 +1,4 @@
-"""Arrow reads the same cells as pandas' own parser, ten times as fast, but only from tidy files."""
+"""Arrow reads the same cells as pandas' own parser, several times as fast, from tidy files."""
 
 import os
 from pathlib import Path
@@ -29,4 +29,4 @@ def read_at_speed(path: Path, arguments: dict[str, Any]) -> pd.DataFrame | None:
 def _ends_unclosed(path: Path, cell: str) -> bool:
     with path.open("rb") as file:
         file.seek(-min(TAIL_BYTES, path.stat().st_size), os.SEEK_END)
-        return file.read().endswith(f'"{cell}'.encode())
+        return file.read().endswith(b'"' + cell.encode().replace(b'"', b'""'))
