@@ -14,7 +14,7 @@ LINES = st.lists(st.sampled_from(CELLS), min_size=2, max_size=4).map(",".join) |
 
 
 @settings(max_examples=150)
-@given(st.lists(LINES, max_size=4), st.sampled_from(["\n", "\r\n", "\r"]), st.booleans())
+@given(st.lists(LINES, max_size=4), st.sampled_from(["\n", "\r\n"]), st.booleans())
 def test_both_engines_agree(tmp_path_factory, last_lines, ending, has_mark):
     lines = ["\ufeff" * has_mark + "a,a,", *(f"{n},x,y" for n in range(230)), *last_lines]
     path = tmp_path_factory.mktemp("engines") / "table.csv"

@@ -109,10 +109,14 @@ def fit(
         import crowdlearn.search.preload  # noqa: F401
     gc.freeze()
     gc.enable()
-    with workers(settings, fork) as pool, progress_display() as watch:
+
+    def read() -> Examples:
+        """Held by no name here, so that the fit can let go of a large table."""
         file = open_table(table, reading, expected=target)
-        examples = Examples(file.frame, target, file.reader, reading, file.notes)
-        model = fit_table(examples, settings, pool, started, out / folder.JOURNAL, resume, watch)
+        return Examples(file.frame, target, file.reader, reading, file.notes)
+
+    with workers(settings, fork) as pool, progress_display() as watch:
+        model = fit_table(read(), settings, pool, started, out / folder.JOURNAL, resume, watch)
     # What has turned up there meanwhile is left alone, and is no reason to lose the model.
     model.save(out, force or not (out / folder.RUN).exists())
     show(summary(model.run, out, now() - started))

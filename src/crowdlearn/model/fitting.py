@@ -59,6 +59,11 @@ def fit_table(
     clock.kept_back += CLOSING_CELL_SECONDS * cells + CLOSING_ROW_SECONDS * len(examples.table)
     overhead = OVERHEAD_SECONDS + CELL_SECONDS * cells
     overhead += READING_CELL_SECONDS * (examples.table.size - cells)
+    if prepared.whole:  # So that the final fit can have the memory of the rows that it leaves.
+        roles = prepared.schema.roles if prepared.schema else {}
+        examples = replace(
+            examples, table=examples.table[[n for n in roles if roles[n] == "id"][:1]]
+        )
     problem, first_rung, strategy = _plan(prepared.problem, settings, pool.size, overhead)
     problem.dummy_score()  # A scorer that does not suit the target fails now, not after a search.
     pool.share(PROBLEM, problem)

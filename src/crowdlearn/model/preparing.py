@@ -130,7 +130,7 @@ def _chosen(values: np.ndarray | None, rows: np.ndarray | slice) -> np.ndarray |
 
 
 def _tidy_with_weights(X: pd.DataFrame, tidy: Tidy, rows: np.ndarray) -> tuple[Any, Any]:
-    table = tidy_rows(X, tidy, rows)
+    table = tidy_rows(X, tidy, rows, [name for name in tidy.categories if name not in tidy.texts])
     return table, _levels(table).get("weight")
 
 

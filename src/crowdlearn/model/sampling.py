@@ -1,10 +1,12 @@
 """A large table is described and searched on a sample. Only the final fit reaches beyond it."""
 
+from collections.abc import Collection
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import union_categoricals
 
 from crowdlearn.model.settings import Settings
 from crowdlearn.program.helpers.blend import sample_rows
@@ -14,7 +16,7 @@ CELLS_PER_SECOND = 100_000
 """The sample grows with `--time`, since a longer search can use more rows."""
 FEWEST_CELLS, UNTIMED_CELLS = 4_000_000, 20_000_000
 FEWEST_ROWS = 20_000
-BLOCK_CELLS = 3_000_000
+BLOCK_CELLS = 1_500_000
 
 
 def working_rows(y: np.ndarray, width: float, settings: Settings) -> np.ndarray | None:
@@ -25,16 +27,29 @@ def working_rows(y: np.ndarray, width: float, settings: Settings) -> np.ndarray 
     return None if len(y) < 1.5 * count or settings.extension else sample_rows(y, count)
 
 
-def tidy_rows(X: pd.DataFrame, tidy: Tidy, rows: np.ndarray) -> pd.DataFrame:
-    """In blocks, which keeps the copies small and lets threads share the work."""
+def tidy_rows(
+    X: pd.DataFrame, tidy: Tidy, rows: np.ndarray, coded: Collection[str] = ()
+) -> pd.DataFrame:
+    """In blocks, which keeps the copies small and lets threads share the work.
+
+    Columns that are `coded` become categorical: the same cells, in a fraction of the memory.
+    """
     size = max(1, BLOCK_CELLS // X.shape[1])
 
     def block(start: int) -> pd.DataFrame:
-        return tidy.transform(take(X, rows[start : start + size]))
+        table = tidy.transform(take(X, rows[start : start + size]))
+        return table.astype(dict.fromkeys(coded, "category")) if coded else table
 
+    if len(rows) <= size:
+        return block(0)
     with ThreadPoolExecutor(4) as threads:
-        blocks = threads.map(block, range(0, len(rows), size))
-        return pd.concat(blocks, ignore_index=not tidy.index)
+        blocks = list(threads.map(block, range(0, len(rows), size)))
+    names = blocks[0].columns
+    joined = {name: union_categoricals([part.pop(name) for part in blocks]) for name in coded}
+    table = pd.concat(blocks, ignore_index=not tidy.index)
+    for name, cells in joined.items():
+        table[name] = cells
+    return table[names]
 
 
 def take(X: Any, rows: np.ndarray) -> Any:

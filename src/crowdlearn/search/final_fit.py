@@ -15,6 +15,8 @@ from crowdlearn.search.standings import Standings
 from crowdlearn.search.trial import Trial
 from crowdlearn.workers.pool import Job, Pool
 
+FINAL = "final"
+"""The name under which the rows of a large table's final fit are shared."""
 MARGIN = 1.1
 """How much longer than expected a final fit may take."""
 GRACE = 0.4
@@ -34,6 +36,8 @@ class Refitter:
         self.sample = standings.problem.sample
         """How many rows the members are fitted on, or 0 for all."""
         self._jobs: dict[int, Job] = {}
+        self._taken: np.ndarray | None = None
+        self._taken_sample = 0
         self._begun: dict[int, Trial] = {}
         standings.begun = self._jobs.keys()  # A live view.
 
@@ -139,25 +143,28 @@ class Refitter:
         self.standings.rechoose(trials, self.affordable)
 
     def _submit(self, trial: Trial, limit: float = float("inf")) -> Job:
-        if self.whole:
-            table, rows = self._share(self.whole), None
-        else:
-            table, rows = PROBLEM, self._rows() if self.sample else None
+        table, rows = self._source()
         seconds = SHARE_FOR_ROUNDS * self.clock.left if self.cuts_short else float("inf")
         arguments = replace(trial, predictions=None, blend=()), table, rows, seconds
         job = self.pool.submit(Job(run_fit, arguments, limit, needs=(PROBLEM, table)))
         self._jobs[id(trial)], self._begun[id(trial)] = job, trial
         return job
 
-    def _share(self, whole: Whole) -> str:
-        """The name of a problem that holds just the rows to fit on."""
-        name = f"final-{self.sample}"
-        if not (self.pool.scratch / name).exists():
-            rows = self._rows()
-            X, weights = whole.take(rows)
-            only = replace(self.standings.problem, X=X, y=whole.y[rows], weights=weights, folds=[])
-            self.pool.share(name, only)
-        return name
+    def _source(self) -> tuple[str, np.ndarray | None]:
+        """The name of a shared problem, and the rows of it to fit on, unless those are all."""
+        if not self.whole:
+            return PROBLEM, self._rows() if self.sample else None
+        if self._taken is None:
+            self._taken = rows = self._rows()
+            X, weights = self.whole.take(rows)
+            problem = replace(self.standings.problem, X=X, y=self.whole.y[rows], weights=weights)
+            self.pool.share(FINAL, replace(problem, folds=[], other_folds=[], groups=None))
+            self._taken_sample = self.sample
+            del X, problem
+            self.pool.lighten()
+        if self.sample == self._taken_sample:
+            return FINAL, None
+        return FINAL, np.searchsorted(self._taken, self._rows())  # A sample only ever shrinks.
 
     def _rows(self) -> np.ndarray:
         y = (self.whole or self.standings.problem).y

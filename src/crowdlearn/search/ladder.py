@@ -17,6 +17,7 @@ FINAL_SHARE = 0.6
 """Of the time, for the final fit."""
 USUAL_GAIN = 0.01
 """The share by which twice the rows lower the loss, until that has been measured."""
+MOST_RUNNERS_UP = 8
 HEAVY = 0.25
 """A member of this weight is worth fewer rows for all, if it has no time for more."""
 CELL_BYTES = 50
@@ -68,7 +69,13 @@ class Ladder:
         if not is_useful or outlook.seconds(leader, rows) > spare:
             return None
         members = [trial for _, trial in lower.standings.blender.choose(contenders).members]
-        winners = {outlook.program(trial, rows): trial for trial in [leader, *members]}
+        # Runners-up cost nothing where a worker would be idle.
+        chosen = [
+            leader,
+            *members,
+            *contenders[: min(lower.pool.size, MOST_RUNNERS_UP) * clock.is_timed],
+        ]
+        winners = {outlook.program(trial, rows): trial for trial in chosen}
         higher = self._add_rung(rows)
         higher.most_trials, higher.other_split = None, lower.other_split
         higher.pacer.foreseen |= {p: outlook.seconds(trial, rows) for p, trial in winners.items()}

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
 from crowdlearn.program.helpers.blend import sample_rows
 from crowdlearn.program.printer import Constants
@@ -15,15 +16,21 @@ from crowdlearn.table.metrics import Metric, true_class_probability
 from crowdlearn.table.splits import Fold
 
 
-@dataclass(frozen=True)
+@dataclass
 class Whole:
     """A large table, of which a problem holds a sample."""
 
     y: np.ndarray
     places: np.ndarray
     """Where the problem's rows are in it."""
-    take: Callable[[np.ndarray], tuple[Any, np.ndarray | None]]
-    """Some rows as a problem would hold them, and their weights."""
+    _read: Callable[[np.ndarray], tuple[Any, np.ndarray | None]]
+
+    def take(self, rows: np.ndarray) -> tuple[Any, np.ndarray | None]:
+        """Rows as a problem holds them, and their weights. Only once: it lets go of the rest."""
+        taken = self._read(rows)
+        del self._read
+        pa.default_memory_pool().release_unused()
+        return taken
 
 
 @dataclass(frozen=True)

@@ -32,6 +32,13 @@ class LocalPool(Pool):
         self._workers = _spares.take(size) if self._reuses else []
         self._replenish()
 
+    def lighten(self) -> None:
+        """A forked worker keeps alive all that this process held when it was forked."""
+        for worker in [
+            worker for worker in self._workers if self._start == "fork" and not worker.job
+        ]:
+            self._bury(worker, "ok", "")
+
     def close(self) -> None:
         idle = [worker for worker in self._workers if not worker.job and self._reuses]
         for worker in self._workers:

@@ -85,6 +85,9 @@ class Pool(ABC):
         self._receive()
         self._dispatch()
 
+    def lighten(self) -> None:  # noqa: B027
+        """Call after freeing much memory, in case the workers still hold on to it."""
+
     @abstractmethod
     def close(self) -> None:
         """Stop whatever still runs."""
