@@ -5,6 +5,7 @@ it costs the same whether or not another search got there before it.
 """
 
 import argparse
+import gc
 import hashlib
 import pickle
 import signal
@@ -18,9 +19,11 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.stats import rankdata
 from sklearn.model_selection import train_test_split
 
 from benchmarks.tables import Table
+from crowdlearn.crowd.summary import summarize
 from crowdlearn.model.preparing import Examples, prepare
 from crowdlearn.model.settings import Settings
 from crowdlearn.program.printer import build
@@ -28,6 +31,7 @@ from crowdlearn.program.settling import settle
 from crowdlearn.program.tree import Call, Program, Sequence, Union, split_last
 from crowdlearn.search.blending import Choice
 from crowdlearn.search.costs import Costs
+from crowdlearn.search.grammar.steering import STACKED
 from crowdlearn.search.problem import Problem
 from crowdlearn.search.standings import Standings
 from crowdlearn.search.strategies import make_strategy
@@ -37,6 +41,7 @@ from crowdlearn.table.splits import Fold
 
 MOST_SQUARED_COLUMNS = 100
 """Past this, PolynomialFeatures counts as failed: it would only run into the time limit."""
+TREES = ("DecisionTreeClassifier", "RandomForestClassifier", "GradientBoostingClassifier")
 
 
 def problem_of(table: Table, metric: str) -> Problem:
@@ -67,6 +72,7 @@ class Holdout:
         self.fold, self.test = Fold(np.array(train[:most_rows]), np.array(valid)), np.array(test)
         self.problem, self.limit = replace(problem, folds=[self.fold], seed=seed), limit
         self._table = Output(problem.X.iloc[self.fold.train], problem.X.iloc[valid + test])
+        gc.freeze()  # Or a sweep through the libraries' objects is charged to some unlucky step.
         self._steps: dict[tuple[str, Program], Output] = {}
         self._memo = Memo(folder / f"{_digest(y)}-{seed}-{most_rows}-{limit}.pkl")
 
@@ -76,7 +82,8 @@ class Holdout:
         """Search the `paper` grammar until either limit; the strategy's own time counts too."""
         shape, seed = self.problem.shape, self.problem.seed
         estimate = Costs(shape, 1, len(self.fold.train)).trial
-        strategy = make_strategy(name, Context(shape, estimate, seed, seconds, "paper", depth))
+        context = Context(shape, estimate, seed, seconds, "paper", depth, summarize=self.summary)
+        strategy = make_strategy(name, context)
         standings, spent = Standings(self.problem, max_members), 0.0
         while len(standings.trials) < trials:
             start = time.process_time()
@@ -102,6 +109,9 @@ class Holdout:
         )
         rows = slice(len(self.fold.valid), None)
         return self._loss(self.test, replace(choice, members=members).predictions(rows))
+
+    def summary(self) -> dict[str, float]:
+        return summarize(self._table.train, self.problem.y[self.fold.train])
 
     def dummy_loss(self) -> float:
         return self._loss(self.fold.valid, self.problem.dummy_predictions(self.fold))
@@ -139,14 +149,18 @@ class Holdout:
         train = np.hstack([part.train for part in parts])
         return Output(train, np.hstack([part.rest for part in parts]), seconds, _digest(train))
 
-    def _step(self, step: Program, given: Output, is_learner: bool) -> Output:
+    def _step(self, step: Any, given: Output, is_learner: bool) -> Output:
         """Fit a step once for each distinct input, whichever program it is in."""
         if given.rest is None:
             return given
-        memo = self._memo if is_learner else self._steps
-        if (given.digest, step) not in memo:
-            memo[given.digest, step] = self._fit(step, given, is_learner)
-        output = memo[given.digest, step]
+        learner = step.get("estimator") if getattr(step, "path", "") == STACKED else step
+        is_tree = isinstance(learner, Call) and learner.class_name in TREES
+        # Trees see only the order of a column's values, so one fit serves every scaler.
+        key = _digest(rankdata(np.r_[given.train, given.rest], axis=0)) if is_tree else given.digest
+        memo = self._memo if is_learner or is_tree else self._steps
+        if (key, step) not in memo:
+            memo[key, step] = self._fit(step, given, is_learner)
+        output = memo[key, step]
         return replace(output, seconds=given.seconds + output.seconds)
 
     def _fit(self, step: Program, given: Output, is_learner: bool) -> Output:

@@ -4,6 +4,7 @@ import json
 
 from crowdlearn import AutoRegressor
 from crowdlearn.cli.grammar import grammar
+from crowdlearn.search.grammar import identity
 
 OWN = """
 START = sequence(parallel(PCA(n_components=2 | 3), GaussianNB()), LinearDiscriminantAnalysis())
@@ -38,3 +39,15 @@ def test_an_interpretable_model_takes_gaps_that_training_never_saw(customers):
     model = AutoRegressor(grammar="interpretable", trials=4, n_jobs=1).fit(X, y)
     assert model.score(X.assign(age=X["age"].mask(X.index < 5)), y) > 0.7
     assert "LGBM" not in model.source_
+
+
+def test_a_rule_that_nothing_leads_to_is_named(grammar_file, capsys):
+    grammar(grammar_file("START = SVC(C=SIZE)\nSIZE = 1 | 2\nSPARE = PCA(n_components=1 | 2)"))
+    assert "# START never leads to SPARE.\n" in capsys.readouterr().out
+
+
+def test_a_grammar_is_known_by_its_rules_and_depth(grammar_file):
+    first = identity(grammar_file("START = SVC()"), None)
+    assert first == identity(grammar_file("START = SVC()  # The same."), None)
+    others = [identity(grammar_file("START = NuSVC()"), None), identity("default", 3)]
+    assert len({first, *others, identity("default", None)}) == 4

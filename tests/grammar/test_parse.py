@@ -24,6 +24,8 @@ GOOD = "# A comment.\nSTART = MODEL\nMODEL = SVC()\n"
         ("  | NuSVC", 4, "needs brackets"),
         ("\n  # Why not.\n  | LogisticRegresion()", 6, "Did you mean 'LogisticRegression'"),
         ("  | SVC(gama=1)", 4, "no SVC parameter 'gama'. Did you mean 'gamma'"),
+        ("  | SVC(kernel='rfb')", 4, "'kernel' parameter of SVC must be"),
+        ("  | SVC(C=SIZE)\nSIZE = 1\n  | -1", 6, "Got -1 instead"),
         ("  | SVC(1)", 4, "as name=value"),
         ("  | SVC(C=1, C=2)", 4, "once"),
         ("  | sequence(RFE(), SVC())", 4, "needs the parameter 'estimator'"),

@@ -6,6 +6,11 @@ from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from xgboost import XGBClassifier
 
 from crowdlearn.program.helpers.stacking import Stacked
+from crowdlearn.program.printer import build
+from crowdlearn.program.settling import settle
+from crowdlearn.program.shape import Shape
+from crowdlearn.program.tree import split_last
+from crowdlearn.search.grammar import load_grammar
 
 X = np.random.default_rng(0).normal(size=(300, 2))
 NOISE = np.random.default_rng(1).integers(2, size=300)
@@ -44,3 +49,37 @@ def test_rows_of_one_group_or_time_are_held_out_together(level):
         )
 
     assert accuracy(steered=True) < 0.6 < 0.9 < accuracy()
+
+
+def features_in(context_for, grammar_file, step, level, values):
+    """What a step of a grammar makes of four copies of each row, and the copies' classes."""
+    shape = Shape(1200, "binary", numbers=("a", "b"), steered=True)
+    grammar = load_grammar(
+        context_for(shape, grammar=grammar_file(f"START = sequence({step}, SVC())"))
+    )
+    switch = "weighted" if level == "weight" else "steered"
+    program = settle(grammar.program(next(iter(grammar))), shape, 0, frozenset([switch]))
+    index = pd.MultiIndex.from_arrays([values], names=[level])
+    table, y = pd.DataFrame(np.tile(X, (4, 1)), index, ["a", "b"]), np.tile(NOISE, 4)
+    return build(split_last(program)[0], shape.constants).fit_transform(table, y), y
+
+
+@pytest.mark.parametrize("level", ["group", "order"])
+@pytest.mark.parametrize(
+    "step",
+    [
+        "{}",
+        "StandardScaler(), parallel(passthrough, sequence(PCA(), {}))",
+        "parallel(passthrough, {0}), {0}",
+    ],
+)
+def test_stacking_in_a_grammar_keeps_groups_together(context_for, grammar_file, step, level):
+    step = step.format("KNeighborsClassifier(n_neighbors=1)")
+    features, y = features_in(context_for, grammar_file, step, level, np.tile(np.arange(300), 4))
+    assert np.mean(features[:, -1] == y) < 0.6
+
+
+def test_stacking_in_a_grammar_heeds_weights_where_the_learner_can(context_for, grammar_file):
+    step = "PCA(), parallel(KNeighborsClassifier(), LogisticRegression())"
+    features, _ = features_in(context_for, grammar_file, step, "weight", 1 + 9 * np.tile(NOISE, 4))
+    assert features[:, 1].mean() < 0.6 < 0.85 < features[:, 3].mean()

@@ -9,7 +9,7 @@ import pytest
 from crowdlearn.errors import InputError
 from crowdlearn.program.tree import calls
 from crowdlearn.search.grammar import load_grammar
-from crowdlearn.search.opening import opening_list
+from crowdlearn.search.opening import Opening, opening_list
 from crowdlearn.search.strategies import make_strategy, strategy_names
 from crowdlearn.search.trial import Trial
 
@@ -34,7 +34,8 @@ def drive(strategy, loss_of=noise, most=40, at_once=3, status="ok"):
         if status == "ok":
             trial.loss = loss_of(trial.program)
             best = min(trials, key=lambda t: t.loss, default=Trial(trial.program, "ok"))
-            trial.gain = max(0, 1 - trial.loss / best.loss) if best.loss else 0
+            if trial.loss < best.loss:
+                trial.gain = abs(1 - trial.loss / best.loss)
             trial.blend = ((1.0, (trial if trial.gain else best).program),)
         trials.append(trial)
         strategy.tell(trial)
@@ -77,10 +78,11 @@ def test_it_refuses_a_bad_grammar_before_any_proposal(context_for, name):
 
 
 @pytest.mark.parametrize("name", ["astar", "auto", "genetic", "mcts", "metropolis", "vlns"])
-def test_results_steer_it(context_for, name):
+@pytest.mark.parametrize("lowest", [0.1, -10], ids=["positive", "negative"])
+def test_results_steer_it(context_for, name, lowest):
     def share_of_later_trials(favourite):
         def loss_of(program):
-            return noise(program) * (1 if calls(program)[-1].class_name == favourite else 10)
+            return noise(program) * (lowest if calls(program)[-1].class_name == favourite else 1)
 
         programs = drive(make_strategy(name, context_for(grammar="paper")), loss_of, 100, 1)[10:]
         return sum(calls(p)[-1].class_name == "LogisticRegression" for p in programs) / len(
@@ -138,3 +140,50 @@ def test_auto_tries_the_users_own_components_early(context_for, tmp_path):
     (tmp_path / "knowledge.json").write_text(json.dumps(knowledge))
     programs = drive(make_strategy("auto", context_for(crowds=(tmp_path,))), most=3, at_once=1)
     assert set(own) <= {node.path for program in programs for node in calls(program)}
+
+
+@pytest.mark.parametrize("grammar", ["default", "paper"])
+def test_auto_feeds_a_hundred_workers(context_for, grammar):
+    context = context_for(grammar=grammar, budget=6000, workers=100)
+    strategy = make_strategy("auto", context)
+    programs = [strategy.propose() for _ in range(100)]
+    assert len(set(programs) - {None}) == 100
+    assert len({calls(program)[-1].path for program in programs}) >= 5
+    for program in programs:
+        strategy.tell(Trial(program, "ok", noise(program), cost=0.1))
+    programs += drive(strategy, most=150, at_once=100)
+    assert len(set(programs)) == 250
+    assert max(map(context.estimate, programs[100:])) <= 60
+
+
+def test_auto_fills_the_wait_for_its_probe_and_then_goes_on_with_the_list(context_for):
+    context = context_for(budget=15)
+    strategy, opening = make_strategy("auto", context), Opening(context)
+    listed = list(iter(opening.take, None))
+    programs = [strategy.propose() for _ in range(len(listed) + 5)]
+    assert programs[: len(listed)] == listed
+    assert None not in programs
+    probe = Trial(listed[0], "ok", 0.2, cost=30 * context.estimate(listed[0]), settled=listed[0])
+    strategy.tell(probe)
+    opening.tell(probe)
+    rest = [program for program in iter(opening.take, None) if program not in programs]
+    assert set(rest) - set(opening_list(context))
+    assert [strategy.propose() for _ in rest] == rest
+    assert strategy.propose() not in [None, *programs, *rest]
+
+
+@each_strategy
+def test_asking_again_while_it_waits_changes_nothing(context_for, grammar_file, name):
+    values = " | ".join(map(str, range(1, 9)))
+    context = context_for(grammar=grammar_file(f"START = SVC(C={values}, degree={values})"))
+
+    def proposals(askings):
+        strategy, programs = make_strategy(name, context), []
+        while len(programs) < 60 and (batch := list(iter(strategy.propose, None))):
+            assert not any(strategy.propose() for _ in range(askings))
+            for program in batch:
+                strategy.tell(Trial(program, "ok", noise(program), cost=0.1))
+            programs += batch
+        return programs
+
+    assert proposals(0) == proposals(5)

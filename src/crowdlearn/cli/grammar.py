@@ -17,6 +17,7 @@ def grammar(
 ) -> None:
     """Print a grammar's rules, and how many programs it has at each depth."""
     from crowdlearn.search.grammar import outline
+    from crowdlearn.search.grammar.checks import unused
     from crowdlearn.search.grammar.show import show_rules
 
     chosen = outline(name, depth)
@@ -26,6 +27,8 @@ def grammar(
         return
     if name == "default":
         show("# It adapts to each table. This is for two classes and columns of every role.")
+    elif idle := unused(chosen.rules):
+        show(f"# START never leads to {', '.join(idle)}.")
     show(f"{rules}\n\n# depth  programs")
     for level, size in enumerate(sizes, 1):
         show(f"# {level:5}  {size:,}")

@@ -6,6 +6,7 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin, clone, is_classifier
 from sklearn.model_selection import cross_val_predict
+from sklearn.utils.validation import has_fit_parameter
 
 
 @dataclass(eq=False, repr=False)
@@ -22,9 +23,10 @@ class Stacked(TransformerMixin, BaseEstimator):
         self.params_: dict[str, Any] = {}
         if self.weighted:  # A pipeline that gets the table's own columns can have them.
             steps = getattr(self.estimator, "steps", []) if hasattr(X, "iloc") else []
-            for step, _ in steps[-1:]:
-                weights = X.index.get_level_values("weight").to_numpy()
-                self.params_[f"{step}__sample_weight"] = weights
+            for name, last in steps[-1:]:
+                if has_fit_parameter(getattr(last, "regressor", last), "sample_weight"):
+                    weights = X.index.get_level_values("weight").to_numpy()
+                    self.params_[f"{name}__sample_weight"] = weights
         fits = (clone(self.estimator).fit(X, t, **self.params_) for t in np.c_[y].T)
         self.fitted_ = list(fits)
         return self

@@ -13,6 +13,7 @@ from crowdlearn.search.grammar.moves import cover
 from crowdlearn.search.grammar.parse import Mistake, parse
 from crowdlearn.search.grammar.prefix import numbers_only
 from crowdlearn.search.grammar.rules import START, Grammar, Rules
+from crowdlearn.search.grammar.show import show_rules
 from crowdlearn.search.strategies.base import Context
 
 FILES = {path.stem: path for path in sorted(Path(__file__).parent.glob("*.grammar"))}
@@ -43,7 +44,7 @@ def load_grammar(context: Context) -> Grammar:
                 f"{shape.task}. Add learners for this task, or choose another --grammar."
             )
         grammar = Grammar(rules, USUAL_DEPTH, to_stack(rules), numbers_only(shape))
-    grammar = _at_depth(grammar, context.depth)
+    grammar = _at_depth(replace(grammar, steered=shape.steered), context.depth)
     if (least := grammar.smallest[START].height) > grammar.depth:
         raise InputError(
             f"The grammar {name!r} has no program within --depth {grammar.depth}. "
@@ -57,6 +58,12 @@ def outline(name: str, depth: int | None) -> Grammar:
     if name != "default":
         return _at_depth(Grammar(read_rules(name), USUAL_DEPTH), depth)
     return _at_depth(default_grammar(Context(EXAMPLE, Costs(EXAMPLE, 5, 4000).trial)), depth)
+
+
+def identity(name: str, depth: int | None) -> str:
+    """Text that differs between grammars, so that one's trials are never resumed in another."""
+    rules = "" if name == "default" else show_rules(read_rules(name))
+    return f"{rules}{depth or ''}"
 
 
 def _at_depth(grammar: Grammar, depth: int | None) -> Grammar:

@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 
 from crowdlearn.crowd.components import Kind
+from crowdlearn.errors import InputError
 from crowdlearn.program.tree import PASSTHROUGH, Call, Sequence, Union, Value, walk
-from crowdlearn.search.grammar.components import kind_of, transforms
+from crowdlearn.search.grammar.components import check_value, kind_of, transforms
 from crowdlearn.search.grammar.parse import Mistake
 from crowdlearn.search.grammar.rules import DEFAULT, START, Rules, Symbol, shallowest
 
@@ -52,10 +53,29 @@ def _check_parts(rules: Rules, node: Value, line: int) -> None:
                 if not isinstance(meaning, Call | Sequence | Union):
                     raise Mistake(line, "A step here can be a plain value. Steps are components.")
     if isinstance(node, Call):
+        _check_values(rules, node, line)
         tuples = [t for _, value in node.params for _, t in _meanings(rules, value, line)]
         for items in (each for each in tuples if isinstance(each, tuple)):
             if any(m == DEFAULT for item in items for _, m in _meanings(rules, item, line)):
                 raise Mistake(line, "`default` stands for a whole parameter. Write the value out.")
+
+
+def _check_values(rules: Rules, node: Call, line: int) -> None:
+    for name, choices in node.params:
+        for own_line, value in _meanings(rules, choices, line):
+            if isinstance(value, int | float | str | None):
+                try:
+                    check_value(node.path, name, value)
+                except InputError as error:
+                    raise Mistake(own_line, error) from None
+
+
+def unused(rules: Rules) -> list[str]:
+    """The named rules that no program passes through."""
+    used = [START]
+    for symbol in used:
+        used += dict.fromkeys(h for p in rules[symbol] for h in p.holes if h not in used)
+    return [symbol for symbol in rules if symbol not in used and "." not in symbol]
 
 
 def _meanings(

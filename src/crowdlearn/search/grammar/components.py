@@ -5,6 +5,7 @@ from importlib import import_module
 from inspect import signature
 
 from sklearn.base import ClassifierMixin, RegressorMixin
+from sklearn.utils._param_validation import validate_parameter_constraints
 
 from crowdlearn.crowd.components import OPERATIONAL, Kind, estimator_class, parameters_of
 from crowdlearn.errors import InputError, unknown
@@ -47,6 +48,16 @@ def check_parameters(path: str, names: Collection[str]) -> None:
     for name in needed:
         if name not in names:
             raise InputError(f"{estimator.__name__} needs the parameter {name!r}. Add it.")
+
+
+def check_value(path: str, name: str, value: object) -> None:
+    """Refuse what scikit-learn would refuse in every trial. The boosters declare no limits."""
+    estimator = estimator_class(path)
+    try:
+        limits = getattr(estimator, "_parameter_constraints", {})
+        validate_parameter_constraints(limits, {name: value}, estimator.__name__)
+    except ValueError as error:
+        raise InputError(str(error)) from None
 
 
 def kind_of(path: str) -> Kind:

@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from dataclasses import replace
 
 from crowdlearn.crowd.components import LOGARITHM, Component
 from crowdlearn.crowd.knowledge import load_knowledge
@@ -23,12 +24,8 @@ _GROUPS = {"logistic": "LINEAR", "ridge": "LINEAR", "naive_bayes": "WORD"}
 def default_grammar(context: Context) -> Grammar:
     """Built around the opening list, so that it holds whatever that does."""
     shape = context.shape
-    opening = [split_last(program) for program in opening_list(context)]
     builder = _Builder()
-    first = [
-        builder.program(_group(model), builder.add(f"{_group(model)}_FEATURES", view), model)
-        for view, model in opening
-    ]
+    builder.opening(replace(context, effort=1.0))
     for symbol, templates in feature_rules(shape).items():
         for template in templates:
             builder.add(symbol, template)
@@ -38,7 +35,8 @@ def default_grammar(context: Context) -> Grammar:
             builder.program(_group(model), Derivation(features, 0), model)
     mined = [(c, builder.mined(c, shape)) for c in _mined(context)]
     own = [derivation for component, derivation in mined if component.own]
-    return builder.grammar(first, own)
+    # What a measured effort changes comes last, so that earlier derivations keep their meaning.
+    return builder.grammar(builder.opening(context), own)
 
 
 def _group(model: Value) -> str:
@@ -88,6 +86,12 @@ class _Builder:
         values: list[Derivation] = []
         learner = self.add(f"{group}_LEARNER", self._loosen(model, values), *values)
         return self._join(START, features, learner)
+
+    def opening(self, context: Context) -> list[Derivation]:
+        return [
+            self.program(_group(model), self.add(f"{_group(model)}_FEATURES", view), model)
+            for view, model in map(split_last, opening_list(context))
+        ]
 
     def mined(self, component: Component, shape: Shape) -> Derivation:
         """A mined learner gets dense features, and a mined transformer feeds a linear model."""

@@ -4,7 +4,8 @@ from crowdlearn.program.catalogue import learner
 from crowdlearn.program.shape import Shape
 from crowdlearn.program.tree import Call, Program, Sequence, Union, Value, call
 from crowdlearn.search import views
-from crowdlearn.search.grammar.rules import STACKED, Symbol
+from crowdlearn.search.grammar.rules import Symbol
+from crowdlearn.search.grammar.steering import STACKED
 from crowdlearn.search.opening import on_scaled_target
 
 NARROW = 30

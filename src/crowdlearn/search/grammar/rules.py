@@ -23,11 +23,11 @@ from crowdlearn.program.tree import (
     chain,
     walk,
 )
+from crowdlearn.search.grammar.steering import STACKED, stacked_from_the_table
 
 START = "START"
 DEFAULT = Constant("default")
 """As a parameter's value: leave the parameter out."""
-STACKED = "crowdlearn.program.helpers.stacking.Stacked"
 MOST_DIGITS = 4000
 MOST_RANDOM_CHOICES = 100
 
@@ -98,6 +98,8 @@ class Grammar:
     """What is known to be worth trying first."""
     own: tuple[Derivation, ...] = ()
     """One for each component that was mined from the user's own programs."""
+    steered: bool = False
+    """Whether the rows have groups, times or weights, which stacking must get to see."""
 
     @cached_property
     def smallest(self) -> dict[str, Derivation]:
@@ -117,6 +119,12 @@ class Grammar:
 
     def holes(self, symbol: str, choice: int) -> tuple[str, ...]:
         return self.rules[symbol][choice].holes
+
+    def parameters(self, derivation: Derivation) -> int:
+        """How many of a derivation's choices are plain values, not steps."""
+        template = self.rules[derivation.symbol][derivation.choice].template
+        is_plain = not isinstance(template, Program | Symbol)
+        return is_plain + sum(map(self.parameters, derivation.children))
 
     def sizes(self) -> list[int]:
         """The number of derivations of height up to 1, 2 and so on. None of them is listed."""
@@ -173,7 +181,8 @@ class Grammar:
         return self.grow(lambda _, choices: random.choice(choices), symbol, room)
 
     def program(self, derivation: Derivation) -> Program:
-        return chain(self.prefix, self._value(derivation))
+        program = chain(self.prefix, self._value(derivation))
+        return stacked_from_the_table(program) if self.steered else program
 
     def _value(self, derivation: Derivation) -> Any:
         template = self.rules[derivation.symbol][derivation.choice].template

@@ -1,8 +1,9 @@
 """What every strategy is given, and what it must do."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from math import asinh
 from pathlib import Path
 
 from crowdlearn.program.shape import Shape
@@ -27,6 +28,15 @@ class Context:
     """Folders of the user's own knowledge, to add to the shipped one."""
     effort: float = 1.0
     """What boosters cost on this table, over what `estimate` says."""
+    workers: int = 1
+    """How many trials share the budget side by side. Under `--trials` it is 1, so runs repeat."""
+    summarize: Callable[[], Mapping[str, float] | None] = lambda: None
+    """Describes the table to the crowd model."""
+
+
+def log_of(loss: float) -> float:
+    """The logarithm but for a constant. It goes on below 0, where a user's scorer may take it."""
+    return asinh(1e6 * loss)
 
 
 class Strategy(ABC):

@@ -1,7 +1,10 @@
 """Metropolis-Hastings."""
 
+from math import exp
+
 from crowdlearn.search.grammar.moves import regrow
 from crowdlearn.search.strategies._rounds import Rounds, Search
+from crowdlearn.search.strategies.base import log_of
 
 
 class Metropolis(Rounds):
@@ -13,5 +16,6 @@ class Metropolis(Rounds):
         while True:
             (step,) = regrow(self.grammar, current, self.random)
             (there,) = yield [step]
-            if there.loss <= here.loss or self.random.random() < here.loss / there.loss:
+            rise = log_of(there.loss) - log_of(here.loss)
+            if there.loss <= here.loss or self.random.random() < exp(-rise):
                 current, here = step, there
