@@ -7,6 +7,7 @@ from collections import defaultdict
 from contextlib import suppress
 from dataclasses import replace
 from itertools import count
+from math import inf
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -19,7 +20,7 @@ from crowdlearn.model.preparing import Examples
 from crowdlearn.model.settings import Settings
 from crowdlearn.program.catalogue import function_name
 from crowdlearn.program.tree import split_last
-from crowdlearn.search.bench import run_fit, run_trial
+from crowdlearn.search.bench import run_trial
 from crowdlearn.search.evaluator import Progress
 from crowdlearn.search.trial import Trial
 from crowdlearn.table.reading import open_table
@@ -61,8 +62,9 @@ def search(examples: Examples, settings: Settings, pool: Pool) -> list[Trial]:
     trials: list[Trial] = []
 
     def watch(progress: Progress) -> None:
+        nonlocal trials
+        trials = progress.standings.trials
         if progress.is_finishing:
-            trials.extend(progress.standings.trials)
             raise Searched
 
     with TemporaryDirectory() as journal, suppress(Searched):
@@ -113,7 +115,7 @@ class Replay(Pool):
 
     def _outcome(self, job: Job) -> tuple[float, object]:
         if job.function is not run_trial:
-            return (job.args[0].refit_cost if job.function is run_fit else 1.0), None
+            return inf, None  # A final fit keeps its worker until the search is over.
         program = job.args[1]
         alike = self.by_learner[_learner(program)] or self.recorded
         trial = replace(alike[self._rng.integers(len(alike))], program=program, blend=())

@@ -5,9 +5,11 @@ import sys
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import replace
+from functools import partial
 from math import inf
 from pathlib import Path
 
+from crowdlearn.crowd.summary import summarize
 from crowdlearn.model.assembling import assemble
 from crowdlearn.model.preparing import Examples, prepare
 from crowdlearn.model.report import prepare_report, reserve_for_report
@@ -17,6 +19,7 @@ from crowdlearn.search import sizing
 from crowdlearn.search.bench import PROBLEM
 from crowdlearn.search.clock import Clock
 from crowdlearn.search.evaluator import Evaluator, Progress
+from crowdlearn.search.grammar import identity
 from crowdlearn.search.journal import Journal
 from crowdlearn.search.ladder import Ladder
 from crowdlearn.search.problem import Problem
@@ -67,7 +70,8 @@ def fit_table(
     problem, first_rung, strategy = _plan(prepared.problem, settings, pool.size, overhead)
     problem.dummy_score()  # A scorer that does not suit the target fails now, not after a search.
     pool.share(PROBLEM, problem)
-    journal = Journal(journal_folder, problem) if journal_folder else None
+    grammar = identity(settings.grammar, settings.depth)
+    journal = Journal(journal_folder, problem, grammar) if journal_folder else None
     earlier = journal.resume() if journal and resume else []
     if journal and not resume:
         journal.start()
@@ -135,6 +139,8 @@ def _plan(
         settings.depth,
         settings.crowds,
         thrift=thrift,
+        workers=1 if settings.trials else jobs,
+        summarize=partial(summarize, problem.X, problem.y),
     )
     strategy = make_strategy(settings.strategy, context)
     paths = (*problem.paths, *sys.path)  # A worker that is left from an earlier fit has old ones.

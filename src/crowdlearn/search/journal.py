@@ -20,8 +20,8 @@ _PROGRAMS = ("program", "settled")
 
 
 class Journal:
-    def __init__(self, folder: Path, problem: Problem) -> None:
-        self.folder, self._problem = folder, problem
+    def __init__(self, folder: Path, problem: Problem, grammar: str) -> None:
+        self.folder, self._problem, self._grammar = folder, problem, grammar
         self._count = 0
 
     def start(self) -> None:
@@ -31,7 +31,7 @@ class Journal:
         paths = sorted(self.folder.glob("*.npz"))
         if not paths:
             self.start()
-        elif (self.folder / "fingerprint").read_text() != _fingerprint(self._problem):
+        elif (self.folder / "fingerprint").read_text() != _fingerprint(self._problem, self._grammar):
             raise InputError(
                 f"The unfinished run in {str(self.folder.parent)!r} had another table or other "
                 "options. Give the same ones, or leave out --resume to start afresh."
@@ -48,7 +48,7 @@ class Journal:
             if not self._count:  # Only now, while the workers are busy.
                 self.folder.mkdir(parents=True, exist_ok=True)
                 (self.folder / ".gitignore").write_text("*\n")
-                (self.folder / "fingerprint").write_text(_fingerprint(self._problem))
+                (self.folder / "fingerprint").write_text(_fingerprint(self._problem, self._grammar))
             with partial.open("wb") as file:
                 np.savez(file, facts=json.dumps(facts), allow_pickle=False, **arrays)
             partial.replace(self.folder / f"{self._count:05}.npz")
@@ -62,7 +62,7 @@ def _read(path: Path) -> Trial:
         return Trial(**facts | {"predictions": stored.get("predictions"), "blend": ()})
 
 
-def _fingerprint(problem: Problem) -> str:
+def _fingerprint(problem: Problem, grammar: str) -> str:
     """Of all that a trial's result depends on."""
     X = problem.X
     cells = X.data if sparse.issparse(X) else pd.util.hash_pandas_object(X).to_numpy()
@@ -70,4 +70,5 @@ def _fingerprint(problem: Problem) -> str:
     digest = hashlib.sha256(repr((problem.shape, problem.seed, problem.head)).encode())
     for array in arrays:
         digest.update(b"" if array is None else array.tobytes())
+    digest.update(grammar.encode())
     return digest.hexdigest()
