@@ -4,13 +4,17 @@ import json
 import subprocess
 import sys
 import time
+import warnings
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
+from timeit import timeit
 from typing import Any
 
+import pandas as pd
 import psutil
 
+import crowdlearn
 from benchmarks.tables import Table
 
 PEERS = Path(__file__).parent / "peers"
@@ -49,11 +53,27 @@ def run_crowdlearn(
     proba = ["--proba"] if table.has_classes else []
     measure([*CROWDLEARN, "predict", model, test, "--out", out, *proba], log)
     run = json.loads((model / "run.json").read_text())
-    return facts | {
-        "reported": run["score"],
-        "trials": len(run["trials"]),
-        "fitted_rows": run["fitted_rows"],
-    }
+    return (
+        facts
+        | prediction_times(model, test, table)
+        | {
+            "reported": run["score"],
+            "trials": len(run["trials"]),
+            "fitted_rows": run["fitted_rows"],
+        }
+    )
+
+
+def prediction_times(folder: Path, test: Path, table: Table) -> dict[str, float]:
+    """From Python, for all the test rows and for one, just as `peers/job.py` times a peer."""
+    model, rows = crowdlearn.load(folder), pd.read_csv(test).drop(columns=table.targets)
+    predict = getattr(model, "predict_proba", model.predict)
+    with warnings.catch_warnings(action="ignore"):
+        predict(rows)
+        return {
+            "predict_all": round(timeit(lambda: predict(rows), number=1), 4),
+            "predict_one": round(timeit(lambda: predict(rows[:1]), number=5) / 5, 4),
+        }
 
 
 def run_peer(

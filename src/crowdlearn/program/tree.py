@@ -4,7 +4,24 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, fields, is_dataclass, replace
-from typing import Any, TypeAlias
+from functools import cached_property
+from typing import Any, TypeAlias, TypeVar
+
+_Node = TypeVar("_Node", bound=type)
+
+
+def _remembering_its_hash(node: _Node) -> _Node:
+    """A search looks programs up all the time. Hashes differ by process, so none is pickled."""
+    remembered = cached_property(vars(node)["__hash__"])
+    remembered.__set_name__(node, "_hash")
+    methods = {
+        "_hash": remembered,
+        "__hash__": lambda self: self._hash,
+        "__getstate__": lambda self: {k: v for k, v in vars(self).items() if k != "_hash"},
+    }
+    for name, method in methods.items():
+        setattr(node, name, method)
+    return node
 
 
 @dataclass(frozen=True)
@@ -21,6 +38,7 @@ class Constant:
     name: str
 
 
+@_remembering_its_hash
 @dataclass(frozen=True)
 class Call:
     """One component: the import path of its class, and its keyword arguments."""
@@ -44,6 +62,7 @@ class Call:
         return replace(self, params=tuple((dict(self.params) | params).items()))
 
 
+@_remembering_its_hash
 @dataclass(frozen=True)
 class Sequence:
     """Steps that feed one another. With no steps, it passes its input through."""
@@ -52,6 +71,7 @@ class Sequence:
     name: str = field(default="", compare=False)
 
 
+@_remembering_its_hash
 @dataclass(frozen=True)
 class Union:
     """Branches that get the same input, and whose outputs are set side by side."""
@@ -60,6 +80,7 @@ class Union:
     name: str = field(default="", compare=False)
 
 
+@_remembering_its_hash
 @dataclass(frozen=True)
 class Columns:
     """Routes of `(program, columns)`. Columns that no route names are dropped.
@@ -71,6 +92,7 @@ class Columns:
     name: str = field(default="", compare=False)
 
 
+@_remembering_its_hash
 @dataclass(frozen=True)
 class Blend:
     """Members of `(weight, program)`, and the helper class that averages their predictions."""

@@ -57,7 +57,7 @@ def _xgboost(model: Any, X: Any, y: np.ndarray, timer: _Timer, **params: Any) ->
 def _catboost(model: Any, X: Any, y: np.ndarray, timer: _Timer, **params: Any) -> None:
     # Some of its defaults follow the count of trees, and would then differ in the program.
     given = model.get_params()
-    fewest = 0 if "leaf_estimation_iterations" in given else 200
+    fewest: float = 0 if "leaf_estimation_iterations" in given else 200
     fewest = fewest if "learning_rate" in given else np.inf
 
     class Callback:

@@ -22,6 +22,8 @@ LAG = 4
 """Under `--trials`, a proposal sees the results of all but this many before it."""
 MOST_IDLE_PROPOSALS = 100
 """So many in a row that are known already, or cannot be run, end the search."""
+BACKLOG = 2
+"""With more results than this waiting, workers are idle for want of proposals."""
 CHEAP = 0.6
 """Estimated seconds under which a trial is never dropped: one small fold says too little."""
 
@@ -54,6 +56,7 @@ class Evaluator:
         self.refitter = Refitter(self.pool, self.standings, self.clock, self.whole)
         self.pacer = Pacer(self.costs, self.refitter, self.clock, refits=not self.rung)
         self._open: list[Program] = []
+        """Proposed and not yet answered, the oldest first."""
         self._jobs: dict[Program, Job] = {}
         self._results: dict[Program, Trial] = {}
         self._counted: set[Program] = set()
@@ -92,7 +95,9 @@ class Evaluator:
             self.pool.cancel(job)
         self._collect()
         for program in self._open:
-            self._count(self._results[program])
+            self._count(self._results[program], self.clock.is_timed and len(self._open) > LAG)
+        if self.standings.is_stale:
+            self.standings.rechoose(self.standings.shortlist, self.refitter.affordable)
 
     def finish(self) -> list[Fitted]:
         """Fit the members of `standings.choice`."""
@@ -132,10 +137,9 @@ class Evaluator:
 
     def _submit(self, program: Program, most_seconds: float) -> None:
         is_vital = self._lacks_a_result() and not self._jobs  # Better late than no model.
-        allowance = self.pacer.allowance(program, self._jobs, is_vital)
         if not self._is_allowed(program):
             self._results[program] = Trial(program, "skipped", message="not among --libraries")
-        elif allowance is None:
+        elif (allowance := self.pacer.allowance(program, is_vital)) is None:
             self._results[program] = Trial(program, "skipped", message="too slow for the time left")
         else:
             is_cheap = self.costs.trial(program) < CHEAP
@@ -155,19 +159,19 @@ class Evaluator:
 
     def _tell_one(self, strategy: Strategy) -> bool:
         """Report any finished proposal or, so that an untimed run repeats, only the oldest."""
-        for program in self._open if self.clock.is_timed else self._open[:1]:
-            if program in self._results:
-                self._open.remove(program)
-                self._count(self._results[program])
-                strategy.tell(self._results[program])
-                return True
-        return False
+        due = self._open if self.clock.is_timed else self._open[:1]
+        if not (places := [place for place, program in enumerate(due) if program in self._results]):
+            return False
+        trial = self._results[self._open.pop(places[0])]
+        self._count(trial, hurried=len(places) > BACKLOG)
+        strategy.tell(trial)
+        return True
 
-    def _count(self, trial: Trial) -> None:
+    def _count(self, trial: Trial, hurried: bool = False) -> None:
         if trial.program in self._counted or trial.status == "skipped":
             return
         self._counted.add(trial.program)
-        self.standings.add(trial, self.refitter.affordable)
+        self.standings.add(trial, self.refitter.affordable, hurried)
         is_scored = trial.predictions is not None
         if is_scored and self.standings.problem.other_folds and not self.other_split:
             allowance = 1.5 * trial.seconds if self.clock.is_timed else float("inf")
@@ -193,8 +197,7 @@ class Evaluator:
             )
             trial.rows = self.costs.fold_rows
             trial.refit_cost = trial.fit_seconds * self.pacer.growth(program)
-            if trial.predictions is not None:
-                self.pacer.learn(trial)
+            self.pacer.learn(trial)
             # A trial that the end of the search cut short deserves another go.
             if self.journal and trial.status not in ("timeout", "skipped"):
                 self.journal.record(trial)

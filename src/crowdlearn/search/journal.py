@@ -4,7 +4,6 @@ import hashlib
 import json
 import shutil
 from contextlib import suppress
-from dataclasses import asdict, replace
 from pathlib import Path
 
 import numpy as np
@@ -31,7 +30,9 @@ class Journal:
         paths = sorted(self.folder.glob("*.npz"))
         if not paths:
             self.start()
-        elif (self.folder / "fingerprint").read_text() != _fingerprint(self._problem, self._grammar):
+        elif (self.folder / "fingerprint").read_text() != _fingerprint(
+            self._problem, self._grammar
+        ):
             raise InputError(
                 f"The unfinished run in {str(self.folder.parent)!r} had another table or other "
                 "options. Give the same ones, or leave out --resume to start afresh."
@@ -40,7 +41,7 @@ class Journal:
         return [_read(path) for path in paths]
 
     def record(self, trial: Trial) -> None:
-        facts = asdict(replace(trial, predictions=None, blend=()))
+        facts = vars(trial) | {"predictions": None, "blend": ()}
         facts |= {name: to_json(getattr(trial, name)) for name in _PROGRAMS}
         arrays = {} if trial.predictions is None else {"predictions": trial.predictions}
         partial = self.folder / "partial"

@@ -1,7 +1,6 @@
 """Whether a program is worth starting in the time that is left, and how long it may take."""
 
 from collections import defaultdict
-from collections.abc import Iterable
 from statistics import median
 
 from crowdlearn.program.catalogue import function_name
@@ -26,11 +25,16 @@ class Pacer:
         self.foreseen: dict[Program, float] = {}
         """Seconds that are known from trials on fewer rows."""
         self._ratios: dict[str, list[float]] = defaultdict(list)
-        self._planned: dict[Program, float] = {}
+        self._coming: dict[Program, float] = {}
+        """For each running trial, the seconds of its final fit, should it become a member."""
         self._growths: dict[Program, float] = {}
         self._cached_views: set[Program] = set()
 
     def learn(self, trial: Trial) -> None:
+        """From a trial that has ended."""
+        self._coming.pop(trial.program, None)
+        if trial.predictions is None:
+            return
         ratio = trial.seconds / self._estimate(trial.program)
         for family in _families(trial.program):
             self._ratios[family].append(ratio)
@@ -49,15 +53,13 @@ class Pacer:
             self._growths[program] = self.refits * final / fold
         return self._growths[program]
 
-    def allowance(
-        self, program: Program, running: Iterable[Program], is_vital: bool
-    ) -> float | None:
+    def allowance(self, program: Program, is_vital: bool) -> float | None:
         """Seconds that still leave time for its final fit and the others'; None if too few."""
         if not self.clock.is_timed:
             return float("inf")
         left, jobs = self.clock.left, self.refitter.pool.size
         own_fit = self._fit_share(program)
-        coming = [self._planned.get(other, 0.0) * self._fit_share(other) for other in running]
+        coming = self._coming.values()
         available = min(
             left - max([self.refitter.reserve(self.refitter.standings.choice), *coming]),
             left / (1 + own_fit),
@@ -69,7 +71,7 @@ class Pacer:
         if needed > available and not is_vital:
             return None
         allowance = min(0.9 * available, max(1.3 * expected, 0.12 * self.clock.limit))
-        self._planned[program] = min(expected, allowance)
+        self._coming[program] = min(expected, allowance) * own_fit
         return allowance
 
     def is_time_to_refit(self) -> bool:

@@ -1,15 +1,19 @@
 """The trials so far, and the best blend of them."""
 
+from bisect import insort
 from collections.abc import Callable, Collection
+from dataclasses import replace
 
 import numpy as np
 
-from crowdlearn.search.blending import Blender, Choice
+from crowdlearn.search.blending import SLIGHT, Blender, Choice
 from crowdlearn.search.problem import Problem
 from crowdlearn.search.trial import Trial
 
 SHORTLIST = 24
 """How many of the best trials a blend is chosen from, besides those that have been members."""
+TASTE = 0.2
+"""The weight with which a trial is tried out in the present blend."""
 POOR = 1.1
 """A smooth loss of so many times the leader's."""
 
@@ -18,7 +22,11 @@ class Standings:
     def __init__(self, problem: Problem, max_members: int) -> None:
         self.problem, self.blender = problem, Blender(problem, max_members)
         self.trials: list[Trial] = []
+        self.ranked: list[Trial] = []
+        """The trials that have predictions, the best first."""
         self.choice: Choice | None = None
+        self.is_stale = False
+        """Whether a trial was passed over in a hurry since that was chosen."""
         self.eligible: list[Trial] = []
         """The trials that it was chosen from: none whose final fit failed or would be late."""
         self.begun: Collection[int] = ()
@@ -28,12 +36,6 @@ class Standings:
         self.smooth_loss = np.inf
         first = problem.folds[0]
         self._dummy = problem.smooth_loss(first.valid, problem.dummy_predictions(first))
-
-    @property
-    def ranked(self) -> list[Trial]:
-        """The trials that have predictions, the best first."""
-        scored = [trial for trial in self.trials if trial.predictions is not None]
-        return sorted(scored, key=lambda trial: trial.loss)
 
     @property
     def shortlist(self) -> list[Trial]:
@@ -48,15 +50,22 @@ class Standings:
         best = ranked[0].first_fold_loss if (ranked := self.ranked) else np.inf
         return min(2 * best, max(1.1 * best, (best + self._dummy) / 2))
 
-    def add(self, trial: Trial, affordable: Callable[[Choice], bool]) -> None:
+    def add(
+        self, trial: Trial, affordable: Callable[[Choice], bool], hurried: bool = False
+    ) -> None:
+        """If `hurried`, the blend is chosen anew only for a trial that plainly helps it."""
         if trial.status == "dropped":
             leader = self.ranked[0]
             trial.loss = leader.loss * trial.first_fold_loss / max(leader.first_fold_loss, 1e-12)
         self.trials.append(trial)
         if trial.predictions is not None:
             trial.loss = self.blender.loss(self.blender.alone(trial))
+            insort(self.ranked, trial, key=lambda each: each.loss)
             before = self.smooth_loss
-            self.rechoose(self.shortlist, affordable)
+            if hurried and not self._would_help(trial):
+                self.is_stale = True
+            else:
+                self.rechoose(self.shortlist, affordable)
             trial.gain = max(0.0, 1 - self.smooth_loss / before) if before else 0.0
         if self.choice:
             trial.blend = tuple((weight, member.program) for weight, member in self.choice.members)
@@ -75,8 +84,15 @@ class Standings:
             if self._smooth(choice) > POOR * self._smooth(leader):
                 choice, trials = leader, [best.members[0][1]]
         self.choice, self.eligible, self.loss = choice, trials, self.blender.loss(choice)
-        self.smooth_loss = self._smooth(choice)
+        self.smooth_loss, self.is_stale = self._smooth(choice), False
         self._past_members.update(id(trial) for _, trial in choice.members)
+
+    def _would_help(self, trial: Trial) -> bool:
+        if self.choice is None or trial is self.ranked[0]:
+            return True
+        others = [((1 - TASTE) * weight, member) for weight, member in self.choice.members]
+        mixed = replace(self.choice, members=(*others, (TASTE, trial)))
+        return self._smooth(mixed) < (1 - SLIGHT) * self.smooth_loss
 
     def _smooth(self, choice: Choice) -> float:
         return self.problem.smooth_loss(self.problem.validated, choice.predictions())
