@@ -93,8 +93,8 @@ class Replay(Pool):
         busy = (np.minimum(ends, starts.max()) - starts).sum() / (self.size * seconds)
         return {
             "trials": len(starts),
-            "mean_trial_seconds": round((ends - starts).mean(), 2),
-            "search_seconds": round(seconds, 1),
+            "mean_trial_seconds": round(float((ends - starts).mean()), 2),
+            "search_seconds": round(float(seconds), 1),
             "busy": round(busy, 3),
         }
 

@@ -25,6 +25,7 @@ class Costs:
         self.shape, self.folds, self.fold_rows = shape, folds, fold_rows
         self._levels = dict(shape.categories + shape.codes)
         self._lists = {**shape.column_lists, NUMERIC.name: shape.numbers}
+        self._views: dict[tuple[Program, int], _Flow] = {}
 
     def trial(self, program: Program) -> float:
         return self.folds * self.fit(program, self.fold_rows)
@@ -39,7 +40,9 @@ class Costs:
         outputs = shape.outputs if shape.task == "multiclass" else 1
         size = Size(rows, width, shape.sparse_filled or width, outputs)
         features, learner = split_last(program)
-        seconds, size = self._flow(features, size, ())
+        if (features, rows) not in self._views:
+            self._views[features, rows] = self._flow(features, size, ())
+        seconds, size = self._views[features, rows]
         targets = shape.outputs if shape.has_several_targets else 1
         return seconds, targets * self._flow(learner, size, ())[0]
 

@@ -22,8 +22,8 @@ LAG = 4
 """Under `--trials`, a proposal sees the results of all but this many before it."""
 MOST_IDLE_PROPOSALS = 100
 """So many in a row that are known already, or cannot be run, end the search."""
-BACKLOG = 2
-"""With more results than this waiting, workers are idle for want of proposals."""
+MANY = 8
+"""With more trials than this under way, results come too fast for a full choice after each."""
 CHEAP = 0.6
 """Estimated seconds under which a trial is never dropped: one small fold says too little."""
 
@@ -95,7 +95,7 @@ class Evaluator:
             self.pool.cancel(job)
         self._collect()
         for program in self._open:
-            self._count(self._results[program], self.clock.is_timed and len(self._open) > LAG)
+            self._count(self._results[program])
         if self.standings.is_stale:
             self.standings.rechoose(self.standings.shortlist, self.refitter.affordable)
 
@@ -159,19 +159,19 @@ class Evaluator:
 
     def _tell_one(self, strategy: Strategy) -> bool:
         """Report any finished proposal or, so that an untimed run repeats, only the oldest."""
-        due = self._open if self.clock.is_timed else self._open[:1]
-        if not (places := [place for place, program in enumerate(due) if program in self._results]):
-            return False
-        trial = self._results[self._open.pop(places[0])]
-        self._count(trial, hurried=len(places) > BACKLOG)
-        strategy.tell(trial)
-        return True
+        for place, program in enumerate(self._open if self.clock.is_timed else self._open[:1]):
+            if trial := self._results.get(program):
+                del self._open[place]
+                self._count(trial)
+                strategy.tell(trial)
+                return True
+        return False
 
-    def _count(self, trial: Trial, hurried: bool = False) -> None:
+    def _count(self, trial: Trial) -> None:
         if trial.program in self._counted or trial.status == "skipped":
             return
         self._counted.add(trial.program)
-        self.standings.add(trial, self.refitter.affordable, hurried)
+        self.standings.add(trial, self.refitter.affordable, len(self._open) > MANY)
         is_scored = trial.predictions is not None
         if is_scored and self.standings.problem.other_folds and not self.other_split:
             allowance = 1.5 * trial.seconds if self.clock.is_timed else float("inf")

@@ -26,7 +26,7 @@ class Standings:
         """The trials that have predictions, the best first."""
         self.choice: Choice | None = None
         self.is_stale = False
-        """Whether a trial was passed over in a hurry since that was chosen."""
+        """Whether that was chosen in a hurry, from less than the whole shortlist."""
         self.eligible: list[Trial] = []
         """The trials that it was chosen from: none whose final fit failed or would be late."""
         self.begun: Collection[int] = ()
@@ -53,7 +53,7 @@ class Standings:
     def add(
         self, trial: Trial, affordable: Callable[[Choice], bool], hurried: bool = False
     ) -> None:
-        """If `hurried`, the blend is chosen anew only for a trial that plainly helps it."""
+        """If `hurried`, the trial is only weighed against the present members."""
         if trial.status == "dropped":
             leader = self.ranked[0]
             trial.loss = leader.loss * trial.first_fold_loss / max(leader.first_fold_loss, 1e-12)
@@ -62,10 +62,12 @@ class Standings:
             trial.loss = self.blender.loss(self.blender.alone(trial))
             insort(self.ranked, trial, key=lambda each: each.loss)
             before = self.smooth_loss
-            if hurried and not self._would_help(trial):
-                self.is_stale = True
-            else:
+            if not (hurried and self.choice):
                 self.rechoose(self.shortlist, affordable)
+            else:
+                if self._would_help(trial, self.choice):
+                    self.rechoose([trial, *(one for _, one in self.choice.members)], affordable)
+                self.is_stale = True
             trial.gain = max(0.0, 1 - self.smooth_loss / before) if before else 0.0
         if self.choice:
             trial.blend = tuple((weight, member.program) for weight, member in self.choice.members)
@@ -87,12 +89,10 @@ class Standings:
         self.smooth_loss, self.is_stale = self._smooth(choice), False
         self._past_members.update(id(trial) for _, trial in choice.members)
 
-    def _would_help(self, trial: Trial) -> bool:
-        if self.choice is None or trial is self.ranked[0]:
-            return True
-        others = [((1 - TASTE) * weight, member) for weight, member in self.choice.members]
-        mixed = replace(self.choice, members=(*others, (TASTE, trial)))
-        return self._smooth(mixed) < (1 - SLIGHT) * self.smooth_loss
+    def _would_help(self, trial: Trial, choice: Choice) -> bool:
+        others = [((1 - TASTE) * weight, member) for weight, member in choice.members]
+        mixed = replace(choice, members=(*others, (TASTE, trial)))
+        return trial is self.ranked[0] or self._smooth(mixed) < (1 - SLIGHT) * self.smooth_loss
 
     def _smooth(self, choice: Choice) -> float:
         return self.problem.smooth_loss(self.problem.validated, choice.predictions())

@@ -89,6 +89,14 @@ def _ranking(formula: Callable[..., float]) -> Formula:
     return score
 
 
+def _area_under_roc(truth: np.ndarray, ranks: np.ndarray, sample_weight: Weights) -> float:
+    """Every trial needs it twice, and scikit-learn's takes ten times as long."""
+    weights = 1.0 if sample_weight is None else sample_weight
+    places = np.unique(ranks, return_inverse=True)[1]
+    positives, negatives = (np.bincount(places, weights * side) for side in (truth, ~truth))
+    return positives @ (negatives.cumsum() - negatives / 2) / (positives.sum() * negatives.sum())
+
+
 def _confusion(y: np.ndarray, p: np.ndarray, weights: Weights) -> np.ndarray:
     """One matrix for each target. Tuning a threshold needs hundreds, so scikit-learn's is slow."""
     classes = p.shape[-1]
@@ -137,7 +145,7 @@ METRICS = {
     metric.name: metric
     for metric in [
         Metric("log_loss", _log_loss, True, higher_is_better=False),
-        Metric("roc_auc", _ranking(metrics.roc_auc_score), True),
+        Metric("roc_auc", _ranking(_area_under_roc), True),
         Metric("average_precision", _ranking(metrics.average_precision_score), True),
         Metric("accuracy", _accuracy, True, needs_threshold=True),
         Metric("balanced_accuracy", _balanced_accuracy, True, needs_threshold=True),

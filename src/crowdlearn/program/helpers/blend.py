@@ -55,8 +55,10 @@ class Blend(BaseEstimator):
     def average(self, X: Any, method: str) -> np.ndarray:
         views = {name: f.transform(X) for name, f in self.features_.items()}
         weights, names, _ = zip(*self.members, strict=True)
-        members = zip(self.learners_, names, strict=True)
-        outputs = [getattr(learner, method)(views[name]) for learner, name in members]
+        outputs = Parallel(n_jobs=-1 if X.shape[0] > 1000 else 1, prefer="threads")(
+            delayed(getattr(learner, method))(views[name])
+            for learner, name in zip(self.learners_, names, strict=True)
+        )
         return np.average(np.array(outputs, dtype=float), axis=0, weights=weights)
 
 
