@@ -32,10 +32,9 @@ def test_both_engines_agree(tmp_path_factory, last_lines, ending, has_mark):
     assert read(0) == read(10**9)
 
 
-def test_a_plain_large_file_does_take_the_quick_engine(tmp_path, monkeypatch):
-    engines, read_csv = [], pd.read_csv
+@pytest.mark.parametrize("name", ["table.csv", "table.csv.gz"])
+def test_a_plain_large_file_does_take_the_quick_engine(tmp_path, monkeypatch, name):
     monkeypatch.setattr(large_csv, "LARGE_BYTES", 0)
-    monkeypatch.setattr(pd, "read_csv", lambda *a, **k: engines.append(k) or read_csv(*a, **k))
-    (tmp_path / "table.csv").write_text("a;b\n007;x\n")
-    assert open_table(tmp_path / "table.csv").frame["a"].tolist() == ["007"]
-    assert [options.get("engine") for options in engines] == ["pyarrow"]
+    table = pd.DataFrame({"a": ["007", "NA"], "b": ["x;y", ""]})
+    table.to_csv(tmp_path / name, sep=";", index=False)
+    pd.testing.assert_frame_equal(large_csv.read_at_speed(tmp_path / name, {"sep": ";"}), table)

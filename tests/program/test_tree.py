@@ -1,4 +1,8 @@
 import json
+import os
+import pickle
+import subprocess
+import sys
 
 import pytest
 from hypothesis import given
@@ -94,3 +98,13 @@ def test_map_calls_reaches_parameters():
 def test_names_that_are_code_are_refused(program):
     with pytest.raises(ValueError, match="not a Python name"):
         build(program)
+
+
+def test_a_program_is_found_again_by_a_process_with_other_hashes():
+    program = chain(call("a.B", c="d"), call("e.F"))
+    code = "import pickle, sys; p = pickle.load(sys.stdin.buffer); from crowdlearn.program.tree "
+    code += "import from_json, to_json; sys.exit(p not in {from_json(to_json(p))})"
+    assert program in {program}
+    environment = os.environ | {"PYTHONHASHSEED": "1"}
+    command = [sys.executable, "-c", code]
+    assert not subprocess.run(command, input=pickle.dumps(program), env=environment).returncode

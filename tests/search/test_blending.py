@@ -75,3 +75,18 @@ def test_lack_of_time_never_trades_the_leader_for_a_poor_program(has_begun):
 def test_each_half_is_predicted_with_the_other_halfs_tree_count():
     curve = np.column_stack([(np.arange(30) - 4) ** 2, (np.arange(30) - 20) ** 2])
     assert best_counts([Grown(None, curve, False)]) == (21, 5, 13)
+
+
+def test_a_hurried_choice_comes_close_and_is_made_good():
+    rng = np.random.default_rng(0)
+    y = rng.normal(size=2000)
+    guesses = y + rng.normal(size=(40, 2000)) * rng.uniform(1, 3, (40, 1))
+    blender, trials = setting(y, "rmse", guesses)
+    hurried, careful = Standings(blender.problem, 6), Standings(blender.problem, 6)
+    for trial in trials:
+        hurried.add(trial, lambda choice: True, hurried=True)
+        careful.add(trial, lambda choice: True)
+    assert (hurried.is_stale, careful.is_stale) == (True, False)
+    assert hurried.loss == pytest.approx(careful.loss, rel=0.05)
+    hurried.rechoose(hurried.shortlist, lambda choice: True)
+    assert hurried.loss == pytest.approx(careful.loss)

@@ -66,9 +66,8 @@ def rows_for(estimator: BaseEstimator, model: Model, X: Any) -> Any:
     """New rows as the pipeline takes them. Columns go by name if they have one, else by place."""
     if not model.run["profile"] and _has_names(X) and hasattr(estimator, "feature_names_in_"):
         names = estimator.feature_names_in_.tolist()
-        X = with_trained_names(X.rename(columns=str) if hasattr(X, "iloc") else as_frame(X), names)[
-            names
-        ]
+        frame = X.rename(columns=str) if isinstance(X, pd.DataFrame) else as_frame(X)
+        X = with_trained_names(frame, names)[names]
     rows = _as_matrix(X) if sparse.issparse(X) or not model.run["profile"] else _as_table(X)
     if not (_has_names(X) and hasattr(estimator, "feature_names_in_")):
         expected = getattr(estimator, "n_features_in_", rows.shape[1])

@@ -10,24 +10,22 @@ import pandas as pd
 from scipy import sparse, stats
 
 from crowdlearn.errors import InputError, listed
-from crowdlearn.model.sampling import take, tidy_rows, working_rows
-from crowdlearn.model.settings import Extension, Settings
+from crowdlearn.model.problems import enough_folds, sparse_problem, table_problem, tidy_with_weights
+from crowdlearn.model.sampling import take, working_rows
+from crowdlearn.model.settings import Settings
 from crowdlearn.program.printer import build
 from crowdlearn.program.shape import Shape
-from crowdlearn.program.tree import Call, Constant, Value, call
+from crowdlearn.program.tree import Call, Value, call
 from crowdlearn.search.problem import Problem, Whole
-from crowdlearn.search.views import WIDE
 from crowdlearn.table.metrics import METRICS, Metric, default_metric, scorer_metric
 from crowdlearn.table.reading import ReadOptions
 from crowdlearn.table.schema import ColumnChoices, Schema, describe
-from crowdlearn.table.splits import Fold, copies, make_folds
+from crowdlearn.table.splits import make_folds
 from crowdlearn.table.structure import suspected_split
 from crowdlearn.table.target import Target, read_target
 from crowdlearn.table.tidy import Tidy
 
-ENOUGH_VALIDATION_ROWS = 5000
 _BLENDS = {"multilabel": "BlendMultilabel", "regression": "BlendRegressor"}
-_SWITCHES = {"weight": "weighted", "group": "steered", "order": "steered"}
 
 
 @dataclass(frozen=True)
@@ -108,36 +106,23 @@ def prepare(examples: Examples, settings: Settings) -> Prepared:
         in_logs=in_logs,
     )
     if matrix is not None:
-        problem, weights = _sparse_problem(base, matrix[some], every, some, settings)
-        whole = _whole(y, places, lambda rows: (matrix[rows], _chosen(weights, rows)))
+        problem, weights = sparse_problem(base, matrix[some], every, some, settings)
+        whole = _whole(
+            y, places, lambda rows: (matrix[rows], None if weights is None else weights[rows])
+        )
         return Prepared(problem, problem.X, target, metric, None, None, blend, whole=whole)
     choices = _choices(settings, X, target)
     schema = describe(X, sampled, choices, None if places is None else (every, places))
-    problem, head = _table_problem(base, schema, settings.extension)
+    problem, head = table_problem(base, schema, settings.extension)
     if problem.weights is not None:
         blend = blend.set(weighted=True)
-    whole = _whole(y, places, partial(_tidy_with_weights, every, Tidy(**schema.tidy)))
+    whole = _whole(y, places, partial(tidy_with_weights, every, Tidy(**schema.tidy)))
     prepared = Prepared(problem, X, target, metric, schema, head, blend, whole=whole)
     return _with_suspected_split(prepared, sampled, schema)
 
 
 def _whole(y: np.ndarray, places: np.ndarray | None, take: Any) -> Whole | None:
     return None if places is None else Whole(y, places, take)
-
-
-def _chosen(values: np.ndarray | None, rows: np.ndarray | slice) -> np.ndarray | None:
-    return None if values is None else values[rows]
-
-
-def _tidy_with_weights(X: pd.DataFrame, tidy: Tidy, rows: np.ndarray) -> tuple[Any, Any]:
-    table = tidy_rows(X, tidy, rows, [name for name in tidy.categories if name not in tidy.texts])
-    return table, _levels(table).get("weight")
-
-
-def _levels(table: pd.DataFrame) -> dict[Any, np.ndarray]:
-    """Each row's group, time and weight, where the table has them."""
-    index = table.index
-    return {name: index.get_level_values(name).to_numpy() for name in index.names if name}
 
 
 def _blend(target: Target, in_logs: bool) -> Call:
@@ -185,91 +170,6 @@ def _choices(settings: Settings, X: pd.DataFrame, target: Target) -> ColumnChoic
     return replace(
         choices, group=choices.group or team.group, order_by=choices.order_by or team.order_by
     )
-
-
-def _table_problem(base: Problem, schema: Schema, team: Extension | None) -> tuple[Problem, Call]:
-    table = tidy_rows(base.X, Tidy(**schema.tidy), np.arange(len(base.X)))
-    shape = _table_shape(base.shape, table, schema)
-    lists = {name: schema.tidy[name] for name in ("numbers", "categories") if name in schema.tidy}
-    head = call(
-        f"{Tidy.__module__}.Tidy", **schema.tidy | {name: Constant(name.upper()) for name in lists}
-    )
-    constants = {**base.constants, "NUMBERS": lists.get("numbers", ()), **shape.constants}
-    levels = _levels(table)
-    groups, weights, repeats = levels.get("group"), levels.get("weight"), copies(table)
-    horizon = team.horizon if team else 0
-    folds = make_folds(base.y, groups, levels.get("order"), base.seed, horizon, repeats, weights)
-    problem = replace(
-        base,
-        X=table,
-        folds=enough_folds(folds),
-        shape=shape,
-        constants=constants,
-        weights=weights,
-        groups=repeats if groups is None else groups,
-        switches=frozenset(_SWITCHES[level] for level in levels),
-    )
-    if team:
-        head = team.step.set(tidy=head)
-        shape = replace(shape, numbers=shape.numbers or ("the team's features",))
-        problem = replace(problem, X=base.X, shape=shape, head=head, paths=team.paths)
-    return problem, head
-
-
-def _table_shape(shape: Shape, table: pd.DataFrame, schema: Schema) -> Shape:
-    numbers = table.select_dtypes("number")
-    filled = np.count_nonzero(numbers[:1000]) / len(numbers[:1000])
-    is_sparse = numbers.shape[1] > WIDE and filled < 0.2 * numbers.shape[1]
-    return replace(
-        shape,
-        numbers=tuple(numbers),
-        categories=tuple(
-            (name, table[name].nunique()) for name in schema.tidy.get("categories", ())
-        ),
-        codes=tuple((name, table[name].nunique()) for name in schema.codes),
-        texts=tuple(
-            (name, int(table[name].str.len().mean())) for name in schema.tidy.get("texts", ())
-        ),
-        steered="index" in schema.tidy,
-        sparse_filled=max(filled, 1.0) if is_sparse else 0.0,
-        has_gaps=bool(numbers.isna().any(axis=None)),
-    )
-
-
-def _sparse_problem(
-    base: Problem, matrix: Any, every: pd.DataFrame, some: np.ndarray | slice, settings: Settings
-) -> tuple[Problem, np.ndarray | None]:
-    """And the weights of `every` row, of which the problem holds `some`."""
-    choices, repeats = settings.columns, copies(matrix)
-    own = ColumnChoices(group=choices.group, weight=choices.weight)
-    if choices != own or settings.extension or {own.group, own.weight} - {None, *base.X}:
-        raise InputError(
-            "A sparse matrix has no named columns. Leave out the options that name some, "
-            "and pass `groups` and `sample_weight` to fit."
-        )
-    groups = base.X[own.group].to_numpy() if own.group else None
-    weights = every[own.weight].to_numpy(float) if own.weight else None
-    if weights is not None and not (
-        np.isfinite(weights).all() and weights.min() >= 0 < weights.max()
-    ):
-        raise InputError("Every weight must be finite and not negative, and not all may be zero.")
-    width, filled = matrix.shape[1], max(1.0, matrix.nnz / matrix.shape[0])
-    own_weights = _chosen(weights, some)
-    problem = replace(
-        base,
-        X=matrix,
-        folds=enough_folds(make_folds(base.y, groups, None, base.seed, 0, repeats, own_weights)),
-        shape=replace(base.shape, sparse_width=width, sparse_filled=filled),
-        weights=own_weights,
-        groups=repeats if groups is None else groups,
-    )
-    return problem, weights
-
-
-def enough_folds(folds: list[Fold]) -> list[Fold]:
-    """On a large table, one or two folds already tell programs apart."""
-    validated = np.cumsum([len(fold.valid) for fold in folds])
-    return folds[: np.searchsorted(validated, 0.85 * ENOUGH_VALIDATION_ROWS) + 1]
 
 
 def _with_suspected_split(prepared: Prepared, target: Target, schema: Schema) -> Prepared:

@@ -10,7 +10,7 @@ import pandas as pd
 
 from crowdlearn.errors import listed
 from crowdlearn.model.new_table import as_trained
-from crowdlearn.model.preparing import enough_folds
+from crowdlearn.model.problems import enough_folds
 from crowdlearn.model.scoring import Scored
 from crowdlearn.model.steps import looks_back, tidy_step
 from crowdlearn.table.drift import column_facts, with_trained_names

@@ -49,7 +49,9 @@ class Opening:
         self.context = context
         self._waiting = opening_list(context)
         self._given: list[Program] = []
-        self._probe: Program | None = next(filter(_boosts, self._waiting))
+        # With a worker for each program, waiting would cost more than a poor scale does.
+        is_roomy = context.workers >= len(self._waiting)
+        self._probe = None if is_roomy else next(filter(_boosts, self._waiting))
 
     def __bool__(self) -> bool:
         return bool(self._waiting)

@@ -5,6 +5,8 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
+import pyarrow as pa
+from pyarrow import csv
 
 LARGE_BYTES = 2**21
 TAIL_BYTES = 2**16
@@ -17,9 +19,18 @@ def read_at_speed(path: Path, arguments: dict[str, Any]) -> pd.DataFrame | None:
     if not is_plain or path.stat().st_size < LARGE_BYTES:
         return None
     try:
-        table = pd.read_csv(path, sep=separator, dtype=str, keep_default_na=False, engine="pyarrow")
-    except ValueError:
+        names = pd.read_csv(path, nrows=0, **arguments).columns.tolist()
+        cells = csv.read_csv(
+            path,
+            csv.ReadOptions(column_names=names),
+            csv.ParseOptions(delimiter=separator),
+            csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string())),
+        )
+    except (ValueError, OSError):
         return None
+    if len(names) == 1:  # A line of spaces would be a row.
+        return None
+    table = cells.slice(1).to_pandas()  # The first row is the header.
     # Arrow takes all that follows a quote that is never closed for one cell, without a word.
     last = table.iloc[:, -1]
     has_lines = any(last.str.contains(ending, regex=False).any() for ending in "\r\n")
