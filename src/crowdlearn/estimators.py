@@ -120,6 +120,8 @@ class _AutoModel(BaseEstimator):
         settings = self._settings(choices)
         with workers(settings) as pool:
             self._adopt(fit_table(examples, settings, pool, started))
+        if not self.run_["profile"] and hasattr(self, "feature_names_in_"):
+            self.run_["matrix_columns"] = self.feature_names_in_.tolist()
         for name, reason in self.run_["left_out"].items():
             if "leak" in reason:
                 warnings.warn(f"Left out {name!r}, {reason}. Override with `keep`.", stacklevel=2)
@@ -247,9 +249,9 @@ def load(folder: Folder) -> AutoClassifier | AutoRegressor:
         warnings.warn(message, stacklevel=2)
     kind = AutoRegressor if model.run["task"] == "regression" else AutoClassifier
     estimator = kind(random_state=model.run["seed"])
-    if model.run["columns"]:
-        estimator.feature_names_in_ = np.array(list(model.run["columns"]), dtype=object)
-        estimator.n_features_in_ = len(model.run["columns"])
+    if names := list(model.run["columns"] or model.run.get("matrix_columns", ())):
+        estimator.feature_names_in_ = np.array(names, dtype=object)
+        estimator.n_features_in_ = len(names)
     return estimator._adopt(model)
 
 

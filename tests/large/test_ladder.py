@@ -1,27 +1,48 @@
 """Tables that count as large, with every threshold scaled down so that they stay quick."""
 
 import time
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
 from scipy import sparse
+from sklearn.metrics import log_loss
 
-from crowdlearn import AutoClassifier, AutoRegressor
+from crowdlearn import AutoClassifier, AutoRegressor, load
 from crowdlearn.errors import InputError
-from crowdlearn.model import sampling
+from crowdlearn.model import fitting, sampling
 from crowdlearn.model.preparing import Examples, prepare
 from crowdlearn.model.settings import Settings
 from crowdlearn.program.catalogue import learner
 from crowdlearn.program.printer import build, run_source
 from crowdlearn.program.settling import settle
 from crowdlearn.program.shape import Shape
-from crowdlearn.search import ladder, sizing
+from crowdlearn.program.tree import PASSTHROUGH, call, chain
+from crowdlearn.search import final_fit, ladder, sizing, views
+from crowdlearn.search.bench import Bench
 from crowdlearn.search.cutting_short import fit_until
 from crowdlearn.search.learners import with_rounds
+from crowdlearn.search.promotion import Rematch
 from crowdlearn.table.schema import ColumnChoices
 
 ROWS, SAMPLE = 12_000, 4000
+LAGGING = """
+class Before:
+    def fit_transform(self, X, y=None):
+        return X.assign(before=X["row"].shift(fill_value=-1))
+
+    transform = remember = fit_transform
+"""
+GREEDY = """
+from sklearn.tree import DecisionTreeClassifier
+
+class Greedy(DecisionTreeClassifier):
+    def fit(self, X, y):
+        if len(y) > 7000:
+            raise MemoryError
+        return super().fit(X, y)
+"""
 
 
 @pytest.fixture(autouse=True)
@@ -78,7 +99,7 @@ def test_a_final_fit_on_some_rows_says_how_many_and_repeats(customers, monkeypat
 
 
 @pytest.mark.parametrize("as_frame", [False, True])
-def test_a_wide_sparse_table_is_never_made_dense(as_frame):
+def test_a_wide_sparse_table_is_never_made_dense(as_frame, tmp_path):
     width = 15_000 if as_frame else 200_000  # Dense, that is 1.4 GB or 19 GB.
     rng = np.random.default_rng(0)
     signal = rng.integers(2, size=(ROWS, 3))
@@ -91,7 +112,19 @@ def test_a_wide_sparse_table_is_never_made_dense(as_frame):
     assert {trial["status"] for trial in model.run_["trials"]} == {"ok"}
     assert (model.run_["fitted_rows"], model.run_["columns"]) == (ROWS, {})
     some = X[:500].iloc[:, ::-1] if as_frame else X[:500]
-    assert model.score(some, y[:500]) > 0.9
+    model.save(tmp_path / "model")
+    assert model.score(some, y[:500]) == load(tmp_path / "model").score(some, y[:500]) > 0.9
+
+
+def test_a_head_sees_every_row_of_a_sampled_fold(table, tmp_path, monkeypatch):
+    (tmp_path / "lagging.py").write_text(LAGGING)
+    monkeypatch.syspath_prepend(tmp_path)
+    problem = prepare(Examples(table[:2000], ["churn"]), Settings()).problem
+    problem = replace(problem, X=pd.DataFrame({"row": range(2000)}), head=call("lagging.Before"))
+    view = Bench(problem.training_on(100), tmp_path).view(PASSTHROUGH, 0).train
+    past = problem.folds[0].train
+    assert len(view) < 110
+    assert view["before"].tolist() == np.r_[-1, past][past.searchsorted(view["row"])].tolist()
 
 
 def test_what_a_sample_would_misjudge_is_checked_in_all_rows(table):
@@ -103,6 +136,44 @@ def test_what_a_sample_would_misjudge_is_checked_in_all_rows(table):
     assert (schema.roles["line"], schema.roles["flag"]) == ("id", "category")
     with pytest.raises(InputError, match=f"'-1' in row {unseen + 1:,}"):
         prepare(Examples(table, ["churn"]), Settings(columns=ColumnChoices(weight="w")))
+
+
+def test_a_repeating_key_and_rare_text_survive_the_sample(table, monkeypatch):
+    keys = [f"C{number:06}" for number in np.random.default_rng(0).permutation(ROWS) // 2]
+    notes = [
+        f"they wrote of order {row} and its delivery" * (row % 400 == 0) for row in range(ROWS)
+    ]
+    monkeypatch.setattr(sampling, "FEWEST_ROWS", 900)
+    examples = Examples(table.assign(customer=keys, note=notes), ["churn"])
+    schema = prepare(examples, Settings()).schema
+    assert (schema.roles["customer"], schema.roles["note"]) == ("category", "category")
+
+
+def only(monkeypatch, model):
+    def strategy(_, context):
+        return Rematch(context, [chain(views.plain(context.shape), model)])
+
+    monkeypatch.setattr(fitting, "make_strategy", strategy)
+
+
+def test_a_member_that_was_cut_short_is_scored_as_it_was_saved(table, monkeypatch):
+    monkeypatch.setattr(final_fit, "SHARE_FOR_ROUNDS", 0)
+    only(monkeypatch, learner("lightgbm", True, learning_rate=0.02))
+    X, y = table.drop(columns="churn"), table["churn"]
+    model = AutoClassifier(time=60).fit(X, y)
+    assert "n_estimators=1," in model.source_
+    assert model.run_["score"] == pytest.approx(log_loss(y, model.predict_proba(X)), rel=0.03)
+    assert_the_program_repeats(model, X, y)
+
+
+def test_a_leader_that_runs_out_of_memory_gets_half_the_rows(table, monkeypatch, tmp_path):
+    (tmp_path / "greedy.py").write_text(GREEDY)
+    monkeypatch.syspath_prepend(tmp_path)
+    only(monkeypatch, call("greedy.Greedy", max_depth=3))
+    X, y = table.drop(columns="churn"), table["churn"]
+    model = AutoClassifier(trials=1).fit(X, y)
+    assert (model.run_["fitted_rows"], model.run_["limited_by"]) == (ROWS // 2, "memory")
+    assert_the_program_repeats(model, X, y)
 
 
 def test_a_class_of_one_row_is_in_the_sample(table):

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import psutil
 import pytest
+from distributed import Event
 
 from crowdlearn.errors import InputError
 from crowdlearn.workers import cluster as cluster_module
@@ -78,6 +79,18 @@ def test_a_cancelled_job_is_really_stopped(cluster, tmp_path):
         pool.cancel(job)
         assert finished(pool, Job(lambda _: "next", ()))[0].result == "next"
         assert (job.status, pool.size, psutil.pid_exists(pid)) == ("timeout", 1, False)
+
+
+def test_a_cluster_that_others_keep_busy_is_named(cluster, monkeypatch):
+    monkeypatch.setattr(cluster_module, "DESERTED", 0.5)
+    client, done = cluster.client, Event(client=cluster.client)
+    others = [client.submit(Event.wait, done, pure=False, workers=[w]) for w in client.nthreads()]
+    cluster.wait_for(lambda: len(cluster.busy_with("wait")) == 2)
+    refusal = pytest.raises(InputError, match="only workers that are busy")
+    with refusal, open_pool(PRELOAD, scheduler=cluster.address) as pool:
+        finished(pool, Job(lambda _: None, ()))
+    done.set()
+    client.gather(others)
 
 
 def test_a_lost_job_is_run_once_more_and_then_given_up(cluster, tmp_path, monkeypatch):

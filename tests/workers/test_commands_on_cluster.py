@@ -1,5 +1,8 @@
 import json
+import os
 import socket
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -44,6 +47,19 @@ def test_a_cluster_prints_the_local_program_even_if_a_worker_dies(
         cluster.kill_worker(cluster.wait_for(lambda: cluster.busy_with("run_job"))[0])
         assert not run.done()
         assert run.result() == local
+
+
+def test_a_killed_run_leaves_the_table_nowhere(cluster, customers, tmp_path):
+    customers("churn").to_csv(table := tmp_path / "train.csv", index=False)
+    (temporary := tmp_path / "tmp").mkdir()
+    words = ["fit", table, "--target", "churn", "--scheduler", cluster.address]
+    environment = os.environ | {"TMPDIR": str(temporary)}
+    command = [sys.executable, "-m", "crowdlearn", *words]
+    with subprocess.Popen(command, cwd=tmp_path, env=environment) as process:
+        cluster.wait_for(lambda: cluster.busy_with("run_job"))
+        assert list(temporary.rglob("problem"))
+        process.kill()
+    cluster.wait_for(lambda: not cluster.scratches() and not list(temporary.rglob("problem")))
 
 
 def test_the_estimators_take_a_scheduler_and_a_deadline(cluster, customers):

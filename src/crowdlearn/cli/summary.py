@@ -74,6 +74,8 @@ def _left_out(run: dict[str, Any]) -> Iterator[str]:
 def _notes(run: dict[str, Any]) -> Iterator[str]:
     yield from run["notes"][:MOST_LINES]
     if run["fitted_rows"] < run["rows"]:
-        yield f"There was time to fit on {run['fitted_rows']:,} rows. For more, raise --time."
+        lack = run.get("limited_by", "time")
+        advice = "raise --time" if lack == "time" else "lower --jobs or raise --memory"
+        yield f"There was {lack} to fit on {run['fitted_rows']:,} rows. For more, {advice}."
     if run["interrupted"]:
         yield "The search was interrupted, and this is the best that it had found."

@@ -125,7 +125,8 @@ def _plan(
         allowed, budget = min(jobs, MOST_SIZING_JOBS) * seconds, jobs * seconds
     rung, thrift = 0, 1.0
     if sizing.needs_ladder(problem, allowed):
-        problem, rung = sizing.for_ladder(problem, allowed)
+        # The same rungs for any count of workers, so that a run can be resumed with others.
+        problem, rung = sizing.for_ladder(problem, inf if settings.trials else 2 * seconds)
         thrift = sizing.thrift(problem, min(allowed, budget))
         budget *= 1 if settings.trials else sizing.SEARCH_SHARE
     else:

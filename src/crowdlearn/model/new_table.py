@@ -112,6 +112,8 @@ def as_trained(
     cells = cells.drop(columns=run["targets"], errors="ignore")
     if run["profile"]:
         return conform(with_trained_names(cells, run["needed"]), run["profile"])
+    if names := run.get("matrix_columns"):
+        return _as_matrix(with_trained_names(cells, names)[names]), []
     return _as_matrix(cells.drop(columns=list(others), errors="ignore")), []
 
 

@@ -1,5 +1,6 @@
 """From a table and the user's settings to a problem that the search can work on."""
 
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -10,7 +11,13 @@ import pandas as pd
 from scipy import sparse, stats
 
 from crowdlearn.errors import InputError, listed
-from crowdlearn.model.problems import enough_folds, sparse_problem, table_problem, tidy_with_weights
+from crowdlearn.model.problems import (
+    enough_folds,
+    sparse_problem,
+    sparse_with_weights,
+    table_problem,
+    tidy_with_weights,
+)
 from crowdlearn.model.sampling import take, working_rows
 from crowdlearn.model.settings import Settings
 from crowdlearn.program.printer import build
@@ -105,24 +112,19 @@ def prepare(examples: Examples, settings: Settings) -> Prepared:
         seed=settings.seed,
         in_logs=in_logs,
     )
+    start, schema, head = time.time(), None, None
     if matrix is not None:
         problem, weights = sparse_problem(base, matrix[some], every, some, settings)
-        whole = _whole(
-            y, places, lambda rows: (matrix[rows], None if weights is None else weights[rows])
-        )
-        return Prepared(problem, problem.X, target, metric, None, None, blend, whole=whole)
-    choices = _choices(settings, X, target)
-    schema = describe(X, sampled, choices, None if places is None else (every, places))
-    problem, head = table_problem(base, schema, settings.extension)
-    if problem.weights is not None:
-        blend = blend.set(weighted=True)
-    whole = _whole(y, places, partial(tidy_with_weights, every, Tidy(**schema.tidy)))
+        X, read = problem.X, partial(sparse_with_weights, matrix, weights)
+    else:
+        source = None if places is None else (every, places)
+        schema, start = describe(X, sampled, _choices(settings, X, target), source), time.time()
+        problem, head = table_problem(base, schema, settings.extension)
+        read = partial(tidy_with_weights, every, Tidy(**schema.tidy))
+        blend = blend if problem.weights is None else blend.set(weighted=True)
+    whole = None if places is None else Whole(y, places, (time.time() - start) / len(places), read)
     prepared = Prepared(problem, X, target, metric, schema, head, blend, whole=whole)
-    return _with_suspected_split(prepared, sampled, schema)
-
-
-def _whole(y: np.ndarray, places: np.ndarray | None, take: Any) -> Whole | None:
-    return None if places is None else Whole(y, places, take)
+    return _with_suspected_split(prepared, sampled, schema) if schema else prepared
 
 
 def _blend(target: Target, in_logs: bool) -> Call:

@@ -111,6 +111,10 @@ def sparse_problem(
     return problem, weights
 
 
+def sparse_with_weights(matrix: Any, weights: Any, rows: np.ndarray) -> tuple[Any, Any]:
+    return matrix[rows], None if weights is None else weights[rows]
+
+
 def enough_folds(folds: list[Fold]) -> list[Fold]:
     """On a large table, one or two folds already tell programs apart."""
     validated = np.cumsum([len(fold.valid) for fold in folds])

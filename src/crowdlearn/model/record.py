@@ -55,6 +55,7 @@ def describe_run(
         "rows": problem.shape.rows,
         "validated_rows": len(problem.validated),
         "fitted_rows": evaluator.refitter.sample or problem.shape.rows,
+        "limited_by": "memory" if evaluator.refitter.lacks_memory else "time",
         "columns": schema.roles if schema else {},
         "left_out": schema.left_out if schema else {},
         "steering": dict(schema.tidy.get("index", ())) if schema else {},

@@ -5,23 +5,23 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, fields, is_dataclass, replace
 from functools import cached_property
-from typing import Any, TypeAlias, TypeVar
-
-_Node = TypeVar("_Node", bound=type)
+from typing import Any, TypeAlias
 
 
-def _remembering_its_hash(node: _Node) -> _Node:
-    """A search looks programs up all the time. Hashes differ by process, so none is pickled."""
-    remembered = cached_property(vars(node)["__hash__"])
-    remembered.__set_name__(node, "_hash")
-    methods = {
-        "_hash": remembered,
-        "__hash__": lambda self: self._hash,
-        "__getstate__": lambda self: {k: v for k, v in vars(self).items() if k != "_hash"},
-    }
-    for name, method in methods.items():
-        setattr(node, name, method)
-    return node
+@dataclass(frozen=True)
+class _Node:
+    """Remembers its hash, as a search looks programs up all the time."""
+
+    @cached_property
+    def _hash(self) -> int:
+        return hash(tuple(getattr(self, part.name) for part in fields(self) if part.compare))
+
+    def __hash__(self) -> int:
+        return self._hash
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Without the hash, which differs from process to process."""
+        return {name: value for name, value in vars(self).items() if name != "_hash"}
 
 
 @dataclass(frozen=True)
@@ -38,15 +38,15 @@ class Constant:
     name: str
 
 
-@_remembering_its_hash
 @dataclass(frozen=True)
-class Call:
+class Call(_Node):
     """One component: the import path of its class, and its keyword arguments."""
 
     path: str
     params: tuple[tuple[str, Value], ...] = ()
     # Nodes that have a name are printed as functions. Names do not make programs differ.
     name: str = field(default="", compare=False)
+    __hash__ = _Node.__hash__
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "params", tuple(sorted(self.params, key=lambda pair: pair[0])))
@@ -62,27 +62,26 @@ class Call:
         return replace(self, params=tuple((dict(self.params) | params).items()))
 
 
-@_remembering_its_hash
 @dataclass(frozen=True)
-class Sequence:
+class Sequence(_Node):
     """Steps that feed one another. With no steps, it passes its input through."""
 
     steps: tuple[Program, ...]
     name: str = field(default="", compare=False)
+    __hash__ = _Node.__hash__
 
 
-@_remembering_its_hash
 @dataclass(frozen=True)
-class Union:
+class Union(_Node):
     """Branches that get the same input, and whose outputs are set side by side."""
 
     branches: tuple[Program, ...]
     name: str = field(default="", compare=False)
+    __hash__ = _Node.__hash__
 
 
-@_remembering_its_hash
 @dataclass(frozen=True)
-class Columns:
+class Columns(_Node):
     """Routes of `(program, columns)`. Columns that no route names are dropped.
 
     A lone `str` hands over that column in one dimension, as text vectorizers need.
@@ -90,16 +89,17 @@ class Columns:
 
     routes: tuple[tuple[Program, str | Constant | tuple[str | Constant, ...]], ...]
     name: str = field(default="", compare=False)
+    __hash__ = _Node.__hash__
 
 
-@_remembering_its_hash
 @dataclass(frozen=True)
-class Blend:
+class Blend(_Node):
     """Members of `(weight, program)`, and the helper class that averages their predictions."""
 
     helper: Call
     members: tuple[tuple[float, Program], ...]
     name: str = field(default="", compare=False)
+    __hash__ = _Node.__hash__
 
 
 Program: TypeAlias = Call | Sequence | Union | Columns | Blend

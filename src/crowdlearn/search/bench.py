@@ -138,14 +138,15 @@ class Bench:
         return self._cached(features, f"{self.split} {place}", compute)
 
     def _table(self, fold: Fold) -> View:
-        start = time.time()
-        head, train = self._head(fold.train)
+        # A head may look back at each row's neighbours, so rows are sampled only after it.
+        start, past = time.time(), fold.train if fold.unsampled is None else fold.unsampled
+        head, train = self._head(past)
         valid = self._rows(fold.valid)
         if head:
             # Features that look back get the history that they will have at prediction.
             head.remember(valid, self.problem.target_of(fold.valid))
-            valid = head.transform(valid)
-        return View(train, valid, time.time() - start)
+            train, valid = train.iloc[np.searchsorted(past, fold.train)], head.transform(valid)
+        return View(train, valid, (time.time() - start) * len(fold.train) / len(past))
 
     def _head(self, rows: np.ndarray | slice) -> tuple[Any, Any]:
         if not self.problem.head:

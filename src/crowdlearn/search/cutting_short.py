@@ -68,7 +68,9 @@ def _catboost(model: Any, X: Any, y: np.ndarray, timer: _Timer, **params: Any) -
 
 
 def _network(model: Any, X: Any, y: np.ndarray, timer: _Timer, **params: Any) -> None:
-    next((None for _ in model.epochs(X, y, **params) if timer.is_last_round()), None)
+    for _ in model.epochs(X, y, **params):
+        if timer.is_last_round():
+            break
     model.set_params(max_iter=timer.rounds)
 
 

@@ -1,7 +1,10 @@
 """The final fit: each member on all rows, in a worker, and the time to keep for that."""
 
+import time
 from collections.abc import Callable, Iterable
 from dataclasses import replace
+from functools import partial
+from math import inf
 
 import numpy as np
 
@@ -31,13 +34,14 @@ RESCUE_SECONDS = 0.3
 class Refitter:
     def __init__(self, pool: Pool, standings: Standings, clock: Clock, whole: Whole | None) -> None:
         self.pool, self.standings, self.clock, self.whole = pool, standings, clock, whole
-        self.cuts_short = False
-        """Whether a member that is late keeps the rounds that it has, instead of being lost."""
+        self.is_large = False
+        """If so, a member is too dear to lose: it gives up rounds for time, and rows for memory."""
+        self.lacks_memory = False
+        """Whether memory limits the rows, rather than time."""
         self.sample = standings.problem.sample
         """How many rows the members are fitted on, or 0 for all."""
         self._jobs: dict[int, Job] = {}
-        self._taken: np.ndarray | None = None
-        self._taken_sample = 0
+        self._shared: np.ndarray | None = None
         self._begun: dict[int, Trial] = {}
         standings.begun = self._jobs.keys()  # A live view.
 
@@ -63,9 +67,9 @@ class Refitter:
     def start_next(self) -> bool:
         """Submit the longest fit that the present blend still lacks, if there is one."""
         waiting = [trial for trial in self._members() if id(trial) not in self._jobs]
-        is_first = bool(waiting) and not self._jobs
         # What can be cut short bears a late start, but not one that leaves it half its time.
-        if is_first and self.reserve(self.standings.choice) > self._room * (1 + self.cuts_short):
+        room = 2 * self._room if self.is_large else self._room
+        if waiting and not self._jobs and self.reserve(self.standings.choice) > room:
             self._shrink(0.9 * self.clock.left / self.reserve(self.standings.choice))
         if waiting:
             self._submit(max(waiting, key=lambda trial: trial.refit_cost))
@@ -79,11 +83,13 @@ class Refitter:
         while not all(map(self._is_fitted, self._members())):
             if self.clock.left < -GRACE and self._jobs:
                 self._give_up(wait)
+            elif self._halve_for_memory():
+                continue
             elif any(self._has_failed(trial) for trial in self._members()):
                 self._rechoose([t for t in self.standings.shortlist if not self._has_failed(t)])
             elif not (self.pool.has_room and self.start_next()):
                 wait()
-        if self._correct_for_small_sample():
+        if self._correct_for_weak_fits():
             self._rechoose(list(self._members()))
         for trial in self._members():
             trial.settled = self._jobs[id(trial)].result.settled
@@ -93,29 +99,42 @@ class Refitter:
     def _room(self) -> float:
         return max(0.0, self.clock.left + GRACE / 2)
 
-    def _shrink(self, share: float) -> None:
-        """Fit on that share of the rows, since all of them would take too long."""
+    def _shrink(self, share: float) -> bool:
+        """Fit on that share of the rows, unless they are few already."""
         rows = self.sample or self.standings.problem.shape.rows
         fewer = max(int(float(f"{share * rows:.2g}")), FEWEST_ROWS)
         if fewer < rows:
             self.sample = fewer
             for trial in self.standings.trials:
                 trial.refit_cost *= fewer / rows
+        return fewer < rows
 
-    def _correct_for_small_sample(self) -> bool:
-        """Score a member that got few rows by its own predictions, where it has not seen them."""
+    def _correct_for_weak_fits(self) -> bool:
+        """Score a member that got few rows or rounds by its own predictions, if those are worse."""
         problem, corrected = self.standings.problem, False
+        loss = partial(problem.smooth_loss, problem.validated)
         for trial in self._members():
             own = self._jobs[id(trial)].result.predictions
             if own is not None and trial.predictions is not None:
                 places = self.whole.places[problem.validated] if self.whole else problem.validated
-                is_seen = np.isin(places, self._rows())
-                own[is_seen] = trial.predictions[is_seen]
-                # The sample may hold copies or groups of those rows, so better proves nothing.
-                promised = problem.smooth_loss(problem.validated, trial.predictions)
-                if problem.smooth_loss(problem.validated, own) > promised:
-                    trial.predictions, corrected = own, True
+                is_seen, unseen = np.isin(places, self._rows()), own.copy()
+                unseen[is_seen] = trial.predictions[is_seen]
+                # It may have seen those rows, their copies or groups, so better proves nothing.
+                worst = max([trial.predictions, unseen, own], key=loss)
+                corrected |= worst is not trial.predictions
+                trial.predictions = worst
         return corrected
+
+    def _halve_for_memory(self) -> bool:
+        """Begin again on half the rows, if a large table's leading member ran out of memory."""
+        job = self._jobs.get(id(next(iter(self._members()))))
+        if not (self.is_large and job and job.status == "memory" and self._shrink(0.5)):
+            return False
+        for job in self._jobs.values():
+            self.pool.cancel(job)
+        self._jobs.clear()
+        self.lacks_memory = True
+        return True
 
     def _give_up(self, wait: Callable[[], None]) -> None:
         trials = self.standings.shortlist
@@ -123,7 +142,6 @@ class Refitter:
         hopeful = [trial for trial in trials if not self._has_failed(trial)]
         for job in self._jobs.values():
             self.pool.cancel(job)
-        self.cuts_short = False
         for trial in [] if fitted else sorted(hopeful, key=lambda trial: trial.refit_cost):
             self._shrink(RESCUE_SECONDS / max(trial.refit_cost, 1e-3))
             job = self._submit(trial, limit=10)
@@ -142,11 +160,12 @@ class Refitter:
             )
         self.standings.rechoose(trials, self.affordable)
 
-    def _submit(self, trial: Trial, limit: float = float("inf")) -> Job:
+    def _submit(self, trial: Trial, limit: float = inf) -> Job:
         table, rows = self._source()
-        seconds = SHARE_FOR_ROUNDS * self.clock.left if self.cuts_short else float("inf")
-        arguments = replace(trial, predictions=None, blend=()), table, rows, seconds
-        job = self.pool.submit(Job(run_fit, arguments, limit, needs=(PROBLEM, table)))
+        is_stopped = self.is_large and self.clock.is_timed and limit == inf
+        deadline = time.time() + SHARE_FOR_ROUNDS * self.clock.left if is_stopped else inf
+        arguments = replace(trial, predictions=None, blend=()), table, rows
+        job = self.pool.submit(Job(run_fit, arguments, limit, (PROBLEM, table), deadline))
         self._jobs[id(trial)], self._begun[id(trial)] = job, trial
         return job
 
@@ -154,17 +173,18 @@ class Refitter:
         """The name of a shared problem, and the rows of it to fit on, unless those are all."""
         if not self.whole:
             return PROBLEM, self._rows() if self.sample else None
-        if self._taken is None:
-            self._taken = rows = self._rows()
-            X, weights = self.whole.take(rows)
-            problem = replace(self.standings.problem, X=X, y=self.whole.y[rows], weights=weights)
-            self.pool.share(FINAL, replace(problem, folds=[], other_folds=[], groups=None))
-            self._taken_sample = self.sample
-            del X, problem
+        if self._shared is None:
+            self._shared = self._rows()
+            self._share(self.whole, self._shared)
             self.pool.lighten()
-        if self.sample == self._taken_sample:
             return FINAL, None
-        return FINAL, np.searchsorted(self._taken, self._rows())  # A sample only ever shrinks.
+        rows = self._rows()  # A sample only ever shrinks, and samples nest.
+        return FINAL, None if len(rows) == len(self._shared) else self._shared.searchsorted(rows)
+
+    def _share(self, whole: Whole, rows: np.ndarray) -> None:
+        X, weights = whole.take(rows)
+        problem = replace(self.standings.problem, X=X, y=whole.y[rows], weights=weights)
+        self.pool.share(FINAL, replace(problem, folds=[], other_folds=[], groups=None))
 
     def _rows(self) -> np.ndarray:
         y = (self.whole or self.standings.problem).y

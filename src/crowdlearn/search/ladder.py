@@ -22,8 +22,6 @@ HEAVY = 0.25
 """A member of this weight is worth fewer rows for all, if it has no time for more."""
 CELL_BYTES = 50
 """What a final fit holds for each cell of the table: features, their parts, a learner's copy."""
-CELL_SECONDS = 8e-8
-"""To tidy a cell for the final fit, and hand it to the workers."""
 
 
 @dataclass
@@ -36,6 +34,8 @@ class Ladder:
     rungs: list[Evaluator] = field(default_factory=list, init=False)
     """All that were tried. The last may have brought nothing."""
     _gain: float = field(default=USUAL_GAIN, init=False)
+    _has_slipped: bool = field(default=False, init=False)
+    """Whether larger trees on more rows did worse."""
 
     def climb(self) -> Evaluator:
         """The best rung, with its members chosen and sized for the final fit."""
@@ -70,11 +70,8 @@ class Ladder:
             return None
         members = [trial for _, trial in lower.standings.blender.choose(contenders).members]
         # Runners-up cost nothing where a worker would be idle.
-        chosen = [
-            leader,
-            *members,
-            *contenders[: min(lower.pool.size, MOST_RUNNERS_UP) * clock.is_timed],
-        ]
+        runners_up = contenders[: min(lower.pool.size, MOST_RUNNERS_UP)] if clock.is_timed else []
+        chosen = [leader, *members, *runners_up]
         winners = {outlook.program(trial, rows): trial for trial in chosen}
         higher = self._add_rung(rows)
         higher.most_trials, higher.other_split = None, lower.other_split
@@ -83,42 +80,51 @@ class Ladder:
             higher.search(Rematch(self.strategy.context, winners), is_needed=False)
         ratio = higher.standings.smooth_loss / max(lower.standings.smooth_loss, 1e-12)
         if ratio > 1:
+            self._has_slipped = ratio < inf
             return None
         self._gain = min(0.5, 1 - ratio ** (1 / log2(rows / lower.rung)))
         return higher
 
     def _plan_final_fit(self, rung: Evaluator) -> None:
         """As many rows as the main members have time for, and the others that fit beside them."""
-        standings, refitter, clock = rung.standings, rung.refitter, rung.clock
+        standings, clock = rung.standings, rung.clock
         # Ctrl-C asks for a model soon.
         seconds = 2 * standings.ranked[0].fit_seconds if clock.interrupted else clock.left
         outlook = self._outlook(rung, seconds)
         contenders = outlook.contenders(standings, self._gain)
-        rows = total = standings.problem.shape.rows
-        if seconds < inf:
-            at_once = Blender(standings.problem, min(standings.blender.max_members, rung.pool.size))
-            main = at_once.choose(contenders).members
-            main = main[:1] + tuple(member for member in main[1:] if member[0] >= HEAVY)
-            rows = min(outlook.rows(trial) for _, trial in main)
-            outlook.allowed -= CELL_SECONDS * rows * standings.problem.shape.width
-            rows = max(min(outlook.rows(trial) for _, trial in main), min(rows, self.first_rows))
-        refitter.sample = 0 if rows == total else min(total, int(float(f"{rows:.2g}")))
-        for trial in standings.ranked:  # Any may have to stand in for a member that fails.
-            trial.refit_cost = outlook.final_seconds(trial, rows)
-            trial.program, trial.settled = (
-                outlook.program(trial, rows),
-                outlook.settled(trial, rows),
-            )
-        if seconds < inf:
-            contenders = _affordable(rung, [trial for _, trial in main], contenders)
-        refitter.cuts_short = clock.is_timed
+        if seconds == inf:
+            _resize(rung, outlook, standings.problem.shape.rows)
+        else:
+            main = _main_members(rung, contenders)
+            _resize(rung, outlook, max(min(map(outlook.rows, main)), self.first_rows))
+            contenders = _affordable(rung, main, contenders)
         standings.rechoose(contenders, lambda choice: True)
 
     def _outlook(self, rung: Evaluator, seconds: float) -> Outlook:
         shape = rung.standings.problem.shape
         room = rung.pool.memory / (CELL_BYTES * shape.width) if rung.clock.is_timed else inf
         most = int(min(shape.rows, max(room, rung.rung)))
-        return Outlook(rung.costs, seconds, most, self.strategy.context.grammar == "default")
+        row_seconds = rung.whole.row_seconds if rung.whole else 0.0
+        resizes = self.strategy.context.grammar == "default" and not self._has_slipped
+        return Outlook(rung.costs, seconds, most, row_seconds, resizes)
+
+
+def _main_members(rung: Evaluator, contenders: list[Trial]) -> list[Trial]:
+    """The heavy ones of the best blend that can be fitted all at once."""
+    most = min(rung.standings.blender.max_members, rung.pool.size)
+    (_, first), *others = Blender(rung.standings.problem, most).choose(contenders).members
+    return [first, *(trial for weight, trial in others if weight >= HEAVY)]
+
+
+def _resize(rung: Evaluator, outlook: Outlook, rows: int) -> None:
+    """Set the final fit to so many rows, and every program to suit them."""
+    refitter, total = rung.refitter, rung.standings.problem.shape.rows
+    rounded = int(float(f"{rows:.2g}"))
+    refitter.sample = rounded if max(rows, rounded) < total else 0
+    refitter.is_large, refitter.lacks_memory = True, rows == outlook.most_rows < total
+    for trial in rung.standings.ranked:  # Any may have to stand in for a member that fails.
+        trial.refit_cost = outlook.final_seconds(trial, rows)
+        trial.program, trial.settled = outlook.program(trial, rows), outlook.settled(trial, rows)
 
 
 def _affordable(rung: Evaluator, main: list[Trial], contenders: list[Trial]) -> list[Trial]:

@@ -23,6 +23,8 @@ class Whole:
     y: np.ndarray
     places: np.ndarray
     """Where the problem's rows are in it."""
+    row_seconds: float
+    """What it takes to read one for the final fit, as measured on the sample."""
     _read: Callable[[np.ndarray], tuple[Any, np.ndarray | None]]
 
     def take(self, rows: np.ndarray) -> tuple[Any, np.ndarray | None]:
@@ -67,12 +69,14 @@ class Problem:
     def training_on(self, rows: int) -> "Problem":
         """With about so many training rows in each fold, or all for 0. Samples nest."""
 
-        def sampled(folds: list[Fold]) -> list[Fold]:
-            return [Fold(f.train[sample_rows(self.y[f.train], rows)], f.valid) for f in folds]
+        def sampled(fold: Fold) -> Fold:
+            train = fold.train[sample_rows(self.y[fold.train], rows)]
+            return Fold(train, fold.valid, fold.train if self.head else None)
 
         if not rows:
             return self
-        return replace(self, folds=sampled(self.folds), other_folds=sampled(self.other_folds))
+        folds, others = (list(map(sampled, each)) for each in (self.folds, self.other_folds))
+        return replace(self, folds=folds, other_folds=others)
 
     def target_of(self, rows: np.ndarray | slice) -> np.ndarray:
         return np.expm1(self.y[rows]) if self.in_logs else self.y[rows]

@@ -3,7 +3,6 @@
 from bisect import bisect_right
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import partial
 from math import log2
 
 from crowdlearn.program.catalogue import BY_PATH
@@ -33,6 +32,8 @@ class Outlook:
     costs: Costs
     allowed: float
     most_rows: int
+    row_seconds: float
+    """For each row, before the fits can begin."""
     resizes: bool
     """Whether the grammar has all the catalogue's sizes of trees."""
 
@@ -60,8 +61,11 @@ class Outlook:
 
     def rows(self, trial: Trial) -> int:
         """The most that it has time for."""
-        counts = range(1, self.most_rows + 1)
-        return max(1, bisect_right(counts, self.allowed, key=partial(self.final_seconds, trial)))
+
+        def seconds(rows: int) -> float:
+            return self.row_seconds * rows + self.final_seconds(trial, rows)
+
+        return max(1, bisect_right(range(1, self.most_rows + 1), self.allowed, key=seconds))
 
     def contenders(self, standings: Standings, gain: float) -> list[Trial]:
         """The likely winner first, if twice the rows lower a loss by the share `gain`.

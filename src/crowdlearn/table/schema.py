@@ -21,6 +21,7 @@ from crowdlearn.table.tidy import Tidy
 
 USELESS = {"id": "an identifier: it only tells rows apart", "constant": "constant: it never varies"}
 SPELLING_FIELDS = {"units", "decimal_commas"}
+MANY_ROWS, RARE_TEXT = 50_000, 0.005
 
 
 @dataclass(frozen=True)
@@ -77,6 +78,9 @@ def describe(
         check_steering(X, columns, choices)
     else:
         columns |= confirmed(columns, *source, missing, choices)
+    if source is not None or len(X) >= MANY_ROWS:
+        named = dict(choices.roles)
+        columns |= {n: without_rare_text(c) for n, c in columns.items() if n not in named}
     left_out, notes = choose_left_out(columns, target, choices)
     used = [column for name, column in columns.items() if name not in left_out]
     if not used and target is not None:
@@ -147,10 +151,19 @@ def confirmed(
 
 
 def may_mislead(column: Column) -> bool:
-    """A rare value may be missing from a sample, and a row counter has holes in it."""
+    """A sample lacks rare values and most repeats of a key, and leaves holes in a row counter."""
+    if column.role == "id":
+        return bool(pd.Series(column.values).dropna().duplicated().any())
     head = column.values[:100]
     may_count = column.role == "number" and not (head % 1).any() and len(set(head)) == len(head)
     return column.role == "constant" or may_count
+
+
+def without_rare_text(column: Column) -> Column:
+    """A search on a sample might not meet a single word of it."""
+    if "texts" in column.fields and np.mean(~np.isnan(column.values)) < RARE_TEXT:
+        return replace(column, role="category", fields=("categories",))
+    return column
 
 
 def check_steering(X: pd.DataFrame, columns: dict[str, Column], choices: ColumnChoices) -> None:

@@ -20,6 +20,8 @@ class Fold:
 
     train: np.ndarray
     valid: np.ndarray
+    unsampled: np.ndarray | None = None
+    """If `train` is a sample, all the rows of that side."""
 
 
 def make_folds(

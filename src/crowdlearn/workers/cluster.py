@@ -8,6 +8,7 @@ import pickle
 import threading
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -20,11 +21,12 @@ from crowdlearn.errors import InputError
 from crowdlearn.workers import outpost
 from crowdlearn.workers.connecting import PATIENCE, connect, differences, reaching
 from crowdlearn.workers.pool import TICK, Job, Pool
+from crowdlearn.workers.process import Worker
 
 ROLL_CALL = 0.5
 """Seconds between two looks at which workers there are."""
-DESERTED = 20.0
-"""Seconds for which a run that has lost every worker waits for a new one."""
+DESERTED = 30.0
+"""Seconds for which a run waits when it has lost every worker, or when none is free."""
 _log = logging.getLogger(__name__)
 
 
@@ -62,11 +64,14 @@ class ClusterPool(Pool):
         self._scattered: dict[str, Future[Any]] = {}
         self._retried: set[Job] = set()
         self._called, self._give_up_at = 0.0, time.time() + PATIENCE
+        self._has_begun = False
         self._client = connect(address)
+        self._janitor = Worker("loky", "os", scratch)  # It has no jobs, and outlives a kill.
         try:
             while not self._seats and not self._refused:
                 self._receive()
-            for worker, difference in self._refused.items():
+            if self._refused:
+                worker, difference = min(self._refused.items())
                 raise InputError(
                     f"The Dask worker at {worker} has {difference}. Install the same versions on "
                     "every worker as here."
@@ -74,9 +79,11 @@ class ClusterPool(Pool):
         except BaseException:
             self.close()
             raise
+        self._has_begun = True
 
     def close(self) -> None:
         """The workers see their tasks released, stop their jobs and remove the data."""
+        self._janitor.kill()
         self._client.close()
 
     def _idle(self) -> int:
@@ -89,7 +96,7 @@ class ClusterPool(Pool):
                 seat.job.started = time.time()
             job = seat.job
             if job and not seat.task and all(self._has(seat.host, name) for name in job.needs):
-                call = cloudpickle.dumps((job.function, job.args))
+                call = cloudpickle.dumps((job.function, job.arguments()))
                 seat.task = self._submit(
                     seat.host.address, outpost.run_job, seat.number, call, job.limit
                 )
@@ -104,6 +111,8 @@ class ClusterPool(Pool):
                 raise _failure(seat.host, "could not start a process", seat.host.opened)
             if seat.job and seat.task and seat.task.done():
                 self._read(seat, seat.job, seat.task)
+            elif seat.job and seat.job.age > seat.job.limit + DESERTED:  # Its worker is frozen.
+                self._lose(seat.job)
 
     def _stop(self, job: Job) -> None:
         seat = next(seat for seat in self._seats if seat.job is job)
@@ -141,17 +150,20 @@ class ClusterPool(Pool):
                 self._lose(seat.job)
             self._seats.remove(seat)
         known = {*self._refused, *(seat.host.address for seat in self._seats)}
+        was_empty, self._called = not self._seats, time.time()
         if len(self._seats) != self._most and (new := sorted(set(threads) - known)):
-            self._admit({address: threads[address] for address in new})
-        opened = [seat.host.opened for seat in self._seats if seat.number == 0]
-        if self.memory == float("inf") and (ready := [f for f in opened if f.status == "finished"]):
+            with suppress(TimeoutError):  # One that does not answer is asked again next time.
+                self._admit({address: threads[address] for address in new})
+        self.size = max(1, len(self._seats))
+        ready = [seat.host.opened for seat in self._seats if seat.host.opened.status == "finished"]
+        if ready and self.memory == float("inf"):
             self.memory = min(self._client.gather(ready, errors="skip"), default=self.memory)
-        self.size, self._called = max(1, len(self._seats)), time.time()
-        if self._seats:
+        if ready or (was_empty and self._seats):
             self._give_up_at = time.time() + DESERTED
         elif time.time() > self._give_up_at:
+            lack = "only workers that are busy" if threads else "no workers"
             raise InputError(
-                f"The scheduler at {self._address!r} has no workers. Start some with "
+                f"The scheduler at {self._address!r} has {lack}. Start some with "
                 "`dask worker ADDRESS`. If trials had finished, --resume goes on from them."
             )
 
@@ -160,7 +172,7 @@ class ClusterPool(Pool):
         self._refused |= refused
         for address, count in threads.items():
             count = min(count, self._most - len(self._seats)) if self._most else count
-            if address in refused and self._called:
+            if address in refused and self._has_begun:
                 _log.warning("The worker at %s is not used: it has %s.", address, refused[address])
             elif address not in refused and count:
                 opening = outpost.open_outpost, count, self._cap, self._preload
@@ -175,8 +187,11 @@ class ClusterPool(Pool):
         if not task or task.status not in ("pending", "finished"):
             if name not in self._scattered or self._scattered[name].status != "finished":
                 content = (self.scratch / name).read_bytes()
-                with reaching(self._address):
-                    self._scattered[name] = self._client.scatter(content, hash=False)
+                try:
+                    sent = self._client.scatter(content, [host.address], hash=False, timeout=1)
+                except (OSError, KeyError):  # The next roll call finds out who is gone.
+                    return False
+                self._scattered[name] = sent
             task = self._submit(host.address, outpost.install, name, self._scattered[name])
             host.files[name] = task
         return task.status == "finished"

@@ -2,7 +2,7 @@
 
 import platform
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from importlib.metadata import PackageNotFoundError, version
 from typing import Any
@@ -13,10 +13,12 @@ from crowdlearn.errors import InputError
 
 PATIENCE = 5.0
 """Seconds for which an answer is awaited."""
-LIBRARIES = (
-    *("crowdlearn", "distributed", "cloudpickle", "numpy", "scipy", "pandas", "pyarrow"),
-    *("scikit-learn", "lightgbm", "catboost", "xgboost", "xgboost-cpu"),
-)
+LIBRARIES = [
+    *((name,) for name in ("crowdlearn", "distributed", "cloudpickle", "numpy", "scipy", "pandas")),
+    *((name,) for name in ("pyarrow", "scikit-learn", "lightgbm", "catboost")),
+    ("xgboost", "xgboost-cpu"),
+]
+"""Each by the names that it may be installed under."""
 
 
 def connect(address: str) -> Client:
@@ -53,12 +55,22 @@ def differences(client: Client, workers: list[str]) -> dict[str, str]:
     for worker, answer in ask(platform.python_version).items():
         if isinstance(answer, str) and not answer.startswith(f"{ours}."):
             found[worker] = f"Python {answer}, not {ours}"
-    for name in LIBRARIES:
-        with suppress(PackageNotFoundError):  # Only one of the two XGBoosts is installed.
-            ours = version(name)
-            for worker, answer in ask(version, name).items():
-                if isinstance(answer, PackageNotFoundError) and not name.startswith("xgboost"):
-                    found.setdefault(worker, f"no {name}")
-                elif isinstance(answer, str) and answer != ours:
-                    found.setdefault(worker, f"{name} {answer}, not {ours}")
+    for names in LIBRARIES:
+        ours = _first_version(_own_version(name) for name in names)
+        answers = [ask(version, name) for name in names]
+        for worker, answer in answers[0].items():
+            theirs = _first_version(each.get(worker) for each in answers)
+            if theirs != ours and isinstance(answer, str | PackageNotFoundError):
+                difference = f"{names[0]} {theirs}, not {ours}" if theirs else f"no {names[0]}"
+                found.setdefault(worker, difference)
     return found
+
+
+def _own_version(name: str) -> str | None:
+    with suppress(PackageNotFoundError):
+        return version(name)
+    return None
+
+
+def _first_version(answers: Iterable[object]) -> str:
+    return next((answer for answer in answers if isinstance(answer, str)), "")

@@ -53,7 +53,7 @@ class LocalPool(Pool):
 
     def _replenish(self) -> None:
         lacking = self.size - len(self._workers)
-        self._workers += [Worker(self._start, self._preload) for _ in range(lacking)]
+        self._workers += [Worker(self._start, self._preload, self.scratch) for _ in range(lacking)]
 
     def _dispatch(self) -> None:
         if self._queue:

@@ -27,6 +27,8 @@ class Job:
     """Seconds after which it is killed."""
     needs: tuple[str, ...] = ()
     """The shared files that it reads from `scratch`."""
+    deadline: float | None = None
+    """If set, the seconds until then are a last argument. Two machines' clocks may differ."""
     status: Status | None = None
     result: Any = None
     message: str = ""
@@ -37,6 +39,9 @@ class Job:
     def age(self) -> float:
         """Seconds since a worker took it up."""
         return time.time() - self.started if self.started else 0.0
+
+    def arguments(self) -> tuple[Any, ...]:
+        return self.args if self.deadline is None else (*self.args, self.deadline - time.time())
 
     def end(self, status: Status, message: str = "", result: Any = None) -> None:
         self.status, self.message, self.result, self.seconds = status, message, result, self.age

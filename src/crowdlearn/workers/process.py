@@ -27,8 +27,8 @@ Fork only from a process that has run no OpenMP code, and only on Linux.
 
 
 class Worker:
-    def __init__(self, start: Start, preload: str) -> None:
-        """It is ready once it has imported the module `preload`."""
+    def __init__(self, start: Start, preload: str, scratch: Path) -> None:
+        """It is ready once it has imported `preload`. If we are killed, it removes `scratch`."""
         if start == "loky":
             from loky.backend import get_context
 
@@ -36,7 +36,7 @@ class Worker:
         else:
             context = multiprocessing.get_context(start)
         self.connection, theirs = context.Pipe()
-        self.process = context.Process(target=_serve, args=(theirs, os.getpid(), preload))
+        self.process = context.Process(target=_serve, args=(theirs, os.getpid(), preload, scratch))
         self.process.start()
         theirs.close()
         self.job: Job | None = None
@@ -45,7 +45,7 @@ class Worker:
     def send(self, job: Job, scratch: Path) -> None:
         self.job, job.started = job, time.time()
         with suppress(OSError):  # A worker that has died is found by the next poll.
-            self.connection.send_bytes(cloudpickle.dumps((job.function, scratch, job.args)))
+            self.connection.send_bytes(cloudpickle.dumps((job.function, scratch, job.arguments())))
 
     def holds_more_than(self, memory: float) -> bool:
         """Pages that it shares do not count. Telling them apart is slow, so it is done last."""
@@ -65,12 +65,12 @@ class Worker:
         self.connection.close()
 
 
-def _serve(connection: Any, parent: int, preload: str) -> None:
+def _serve(connection: Any, parent: int, preload: str, scratch: Path) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle.
     warnings.simplefilter("ignore")
     for stream in (1, 2):  # Some learners print from C, whatever they are told.
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream)
-    scratches: list[Path] = []
+    scratches = [scratch]
     threading.Thread(target=_end_with, args=(parent, scratches), daemon=True).start()
     import_module(preload)
     threadpool_limits(1)

@@ -147,6 +147,7 @@ def _cautions(run: dict[str, Any]) -> Iterator[str]:
     if run["validated_rows"] < FEW_ROWS:
         yield f"With only {counted(run['validated_rows'], 'row')} to go by, every figure is rough."
     if run["fitted_rows"] < run["rows"]:
-        yield f"There was time to learn from {run['fitted_rows']:,} of the {run['rows']:,} rows."
+        lack = run.get("limited_by", "time")
+        yield f"There was {lack} to learn from {run['fitted_rows']:,} of the {run['rows']:,} rows."
     if run["interrupted"]:
         yield "The search was interrupted, and this is the best that it had found."
