@@ -14,14 +14,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--baseline", default="autogluon@60")
     parser.add_argument("--tables", choices=[*SETS, "all"], default="headline")
     parser.add_argument("--results", type=Path, nargs="+", default=[RESULTS / "accuracy.jsonl"])
+    parser.add_argument("--chart", type=Path, help="also draw error against time, as this image")
 
 
 def main(args: argparse.Namespace) -> None:
-    runs = pd.DataFrame([row for path in args.results for row in Records(path).rows])
-    runs = runs[runs["table"].isin(SETS.get(args.tables, runs["table"]))]
-    systems = runs.groupby("system")
-    errors = runs.pivot_table("error", ["table", "split"], "system")
-    ratios = errors.div(errors[args.baseline], axis=0).groupby("table").agg(geometric_mean)
+    every = pd.DataFrame([row for path in args.results for row in Records(path).rows])
+    if args.chart:
+        draw(every, args.baseline, args.chart)
+    runs = every[every["table"].isin(SETS.get(args.tables, every["table"]))]
+    systems, ratios = runs.groupby("system"), over_baseline(runs, "error", args.baseline)
     summary = {
         "**geometric mean**": ratios.agg(geometric_mean),
         "**median**": ratios.median(),
@@ -29,13 +30,44 @@ def main(args: argparse.Namespace) -> None:
         "median seconds taken": systems["seconds"].median(),
         "most seconds taken": systems["seconds"].max(),
         "most gigabytes": systems["megabytes"].max() / 1000,
+        "predicting all rows, median": over_baseline(runs, "predict_all", args.baseline).median(),
+        "predicting one row, median": over_baseline(runs, "predict_one", args.baseline).median(),
         "runs that failed": systems["error"].size() - systems["error"].count(),
     }
     lines = [["table", *ratios.columns], ["---"] * (ratios.shape[1] + 1)]
     lines += [[name, *row.map("{:.3f}".format)] for name, row in ratios.iterrows()]
-    lines += [[name, *row[ratios.columns].map("{:.3g}".format)] for name, row in summary.items()]
+    lines += [
+        [name, *row.reindex(ratios.columns).map("{:.3g}".format)] for name, row in summary.items()
+    ]
     for line in lines:
         print("|", " | ".join(line), "|")
+
+
+def over_baseline(runs: pd.DataFrame, figure: str, baseline: str) -> pd.DataFrame:
+    """Tables by systems."""
+    figures = runs.pivot_table(figure, ["table", "split"], "system")
+    return figures.div(figures[baseline], axis=0).groupby("table").agg(geometric_mean)
+
+
+def draw(every: pd.DataFrame, baseline: str, path: Path) -> None:
+    import matplotlib.pyplot as plt
+
+    figure, panels = plt.subplots(1, len(SETS), figsize=(8, 3), sharey=True, layout="constrained")
+    for panel, (name, tables) in zip(panels, SETS.items(), strict=True):
+        runs = every[every["table"].isin(tables)]
+        errors = over_baseline(runs, "error", baseline).agg(geometric_mean)
+        points = pd.DataFrame(
+            {"seconds": runs.groupby("system")["seconds"].median(), "error": errors}
+        )
+        for system, line in points.groupby(points.index.str.split("@").str[0]):
+            panel.plot(*line.sort_values("seconds").to_numpy().T, marker="o", label=system)
+        panel.axhline(1, color="grey", linewidth=0.5)
+        panel.set(
+            title=f"{len(tables)} {name} tables", xlabel="median seconds taken", xlim=(0, None)
+        )
+    panels[0].set_ylabel("test error over AutoGluon's")
+    panels[0].legend(frameon=False)
+    figure.savefig(path, dpi=110)
 
 
 def geometric_mean(ratios: pd.Series) -> float:

@@ -140,9 +140,7 @@ def test_what_a_sample_would_misjudge_is_checked_in_all_rows(table):
 
 def test_a_repeating_key_and_rare_text_survive_the_sample(table, monkeypatch):
     keys = [f"C{number:06}" for number in np.random.default_rng(0).permutation(ROWS) // 2]
-    notes = [
-        f"they wrote of order {row} and its price" * (row % 400 == 0) for row in range(ROWS)
-    ]
+    notes = [f"they wrote of order {row} and its price" * (row % 400 == 0) for row in range(ROWS)]
     monkeypatch.setattr(sampling, "FEWEST_ROWS", 900)
     examples = Examples(table.assign(customer=keys, note=notes), ["churn"])
     schema = prepare(examples, Settings()).schema
