@@ -9,7 +9,7 @@ from sklearn.linear_model import Ridge
 from sklearn.preprocessing import OneHotEncoder, StandardScaler, TargetEncoder
 
 from crowdlearn import Feature
-from crowdlearn.features import ByGroup, GroupStatistic, Lag, OutOfFold, Rolling
+from crowdlearn.features import ByGroup, GroupStatistic, Lag, NearResiduals, OutOfFold, Rolling
 
 FILL = SimpleImputer()
 
@@ -86,6 +86,7 @@ def test_a_lookup_of_the_target_is_a_leak(project):
         ("town", TargetEncoder()),
         ("town", OutOfFold(MeanTarget())),
         (["width", "depth"], [FILL, OutOfFold(Ridge())]),
+        (["width", "age", "town"], NearResiduals(["depth", "built"])),
     ],
 )
 def test_sound_and_useful_features_pass(project, input, steps):
@@ -107,4 +108,6 @@ def test_looking_back_must_respect_the_horizon(blank, weeks):
     )
     assert "Use lag=2 or more" in early.reason
     assert fair, fair.reason
+    in_days = Rolling(7, order_by="week", by="city", lag=7, step="1D")  # That is last week.
+    assert "Use lag=8 or more" in project.check(Feature("cases", [in_days, FILL])).reason
     assert project.rows["week"].max() < pd.Timestamp(weeks["week"].iloc[-99])

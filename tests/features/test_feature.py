@@ -12,7 +12,16 @@ from sklearn.neighbors import KNeighborsRegressor
 from sklearn.preprocessing import OneHotEncoder, StandardScaler, TargetEncoder
 
 from crowdlearn import Feature, InputError
-from crowdlearn.features import ByGroup, GroupStatistic, Lag, OutOfFold, Rolling, When, feature
+from crowdlearn.features import (
+    ByGroup,
+    GroupStatistic,
+    Lag,
+    NearResiduals,
+    OutOfFold,
+    Rolling,
+    When,
+    feature,
+)
 
 ROWS = pd.DataFrame(
     {"size": [1.0, 3.0, np.nan, 10.0, 30.0, np.nan], "town": list("aaabbb")},
@@ -88,6 +97,22 @@ def test_out_of_fold_never_shows_a_row_its_own_target():
     nearest = Feature("x", OutOfFold(KNeighborsRegressor(1)))
     assert not np.any(column(nearest.fit_transform(rows, y)) == y)
     assert np.all(column(nearest.transform(rows)) == y)
+
+
+def test_near_residuals_find_the_premium_of_a_place_within_its_group():
+    rng = np.random.default_rng(0)
+    rows = pd.DataFrame(rng.random((600, 2)), columns=["size", "mile"]).assign(
+        road=list("ab") * 300
+    )
+    premium = np.sin(12 * rows["mile"]) * np.where(rows["road"] == "a", 1, -1)
+    y = (10 * rows["size"] + premium).to_numpy()
+    near = Feature("size", NearResiduals("mile", by="road"), name="n").fit(rows[:500], y[:500])
+    values = near.transform(rows[500:])
+    assert values["n:near_8"].corr(premium) > 0.95
+    assert np.abs(values["n:estimate"] - y[500:]).mean() < 0.4
+    assert not near.transform(rows[:5].assign(road="new")).filter(like="near").any(axis=None)
+    with pytest.raises(InputError, match="two classes"):
+        near.fit(rows, np.arange(600) % 3)
 
 
 @settings(max_examples=20)

@@ -11,6 +11,8 @@ import pytest
 
 from crowdlearn import InputError
 from crowdlearn.features import attach
+from crowdlearn.features.ideas import ideas_for
+from crowdlearn.features.state import State
 from crowdlearn.program.printer import build
 
 WIDTH = '"width", SimpleImputer()'
@@ -101,7 +103,7 @@ def test_features_merged_by_hand_are_judged_and_uncommitted_work_stays(checkout)
     checkout.git("commit", "-m", "Merge two")
     draft = checkout.write("stream_3/draft", '"age"')
     with pytest.warns(UserWarning, match="left out: .*stream_2/broken"):
-        checkout.project.build()
+        checkout.project.metrics()
     checkout.run("accept", status=1)
     assert (merged.exists(), draft.exists()) == (False, True)
     checkout.run("accept")
@@ -164,3 +166,17 @@ def test_suggestions_face_the_gate(blank, houses):
     assert all(verdict.bid for verdict in verdicts.values())
     assert any(verdicts[label] for label in verdicts if "_times_" in label), verdicts
     assert not all(verdicts.values())
+
+
+def test_a_forecast_is_offered_its_past_and_no_neighbours_in_time(blank, weeks):
+    options = ["--target", "cases", "--group", "city", "--order-by", "week", "--horizon", 2]
+    first, *others = blank.init(weeks, *options).project.suggest(100)
+    assert not any("near_in_week" in path.name for path in others)
+    assert 'lag=2, order_by="week", by="city"' in first.read_text()
+    blank.run("accept", first)
+
+
+def test_ideas_for_columns_in_any_script_have_names_of_their_own(pristine):
+    rows = pristine.project.rows[["width", "depth", "age"]].set_axis(list("幅奥齢"), axis=1)
+    ideas = list(ideas_for(rows, State.on_disk(pristine.folder).config, in_logs=False))
+    assert len({idea.name for idea in ideas}) == len(ideas) > 20

@@ -2,8 +2,9 @@
 
 from typing import TYPE_CHECKING, Any
 
-from crowdlearn.features.attachment import ProjectFeatures, attach
+from crowdlearn.features.attachment import ProjectFeatures, Without, attach
 from crowdlearn.features.feature import Feature
+from crowdlearn.features.nearby import NearResiduals
 from crowdlearn.features.past import Lag, Rolling
 from crowdlearn.features.transformers import ByGroup, GroupStatistic, OutOfFold, When
 
@@ -15,11 +16,13 @@ __all__ = [
     "Feature",
     "GroupStatistic",
     "Lag",
+    "NearResiduals",
     "OutOfFold",
     "Project",
     "ProjectFeatures",
     "Rolling",
     "When",
+    "Without",
     "attach",
 ]
 

@@ -95,6 +95,20 @@ class ProjectFeatures(TransformerMixin, BaseEstimator):
         return pd.concat(blocks, axis=1)
 
 
+class Without(TransformerMixin, BaseEstimator):
+    """Drop the columns of these features, for a learner that does better without them."""
+
+    def __init__(self, features: tuple[str, ...]) -> None:
+        self.features = features
+
+    def fit(self, X: pd.DataFrame, y: Any = None) -> Self:
+        self.kept_ = [name for name in X if name.partition(":")[0] not in self.features]
+        return self
+
+    def transform(self, X: pd.DataFrame) -> pd.DataFrame:
+        return X[self.kept_]
+
+
 def _needed(features: list[Feature], target: str) -> list[str]:
     names = (column for feature in features for column in feature.columns if column != target)
     return list(dict.fromkeys(names))

@@ -19,7 +19,7 @@ def examine(feature: Feature, sample: Sample, config: Config) -> None:
     """Fit the feature to some rows, and try it on others."""
     with faults():
         check_columns(feature, config)
-        check_looking_back(feature, config)
+        check_looking_back(feature, config, sample.rows)
         fold = sample.folds[-1]
         train, unseen = (sample.take(at[-MOST_ROWS:]) for at in (fold.train, fold.valid))
         fitted = clone(feature)
@@ -44,7 +44,7 @@ def check_columns(feature: Feature, config: Config) -> None:
         )
 
 
-def check_looking_back(feature: Feature, config: Config) -> None:
+def check_looking_back(feature: Feature, config: Config, rows: pd.DataFrame) -> None:
     first = feature.look_back
     if any(
         isinstance(step, LookBack) and step is not first for step in _steps(feature.transformer)
@@ -57,10 +57,10 @@ def check_looking_back(feature: Feature, config: Config) -> None:
             f"It looks back along {first.order_by!r}, but the project is not validated in that "
             "order, so the future would leak. Use the `order_by` of crowdlearn.toml."
         )
-    if first.lag < config.horizon:
+    if first.lag < (least := first.least_lag(config.horizon, rows)):
         raise Fault(
             f"Its lag is {first.lag}, but rows are predicted {config.horizon} steps ahead, when "
-            f"that is not yet known. Use lag={config.horizon} or more."
+            f"that is not yet known. Use lag={least} or more."
         )
 
 

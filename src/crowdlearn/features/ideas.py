@@ -1,23 +1,28 @@
 """The features that people often write, as source text for a given table."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import combinations, permutations, product
+from typing import TypeAlias
 
 import pandas as pd
 
-from crowdlearn.features.files import slug
+from crowdlearn.features.config import Config
+from crowdlearn.features.files import digest, slug
 from crowdlearn.table.names import words_of
 
 LEADERS = 8
 """Ideas combine this many of the most important numbers, and as many categories."""
+CONTEXT = 12
+"""Residuals are those of a model of this many of the most important columns."""
+LONGEST_NAME = 60
 PLACE_WORDS = {"lat", "latitude", "lon", "long", "lng", "longitude"}
 FILL = 'SimpleImputer(strategy="median")'
 FILE = """from sklearn.impute import SimpleImputer
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.preprocessing import StandardScaler, TargetEncoder
 
-from crowdlearn.features import Feature, GroupStatistic, OutOfFold
+from crowdlearn.features import Feature, GroupStatistic, NearResiduals, OutOfFold, Rolling
 
 feature = Feature(
     {input!r},
@@ -26,6 +31,8 @@ feature = Feature(
     source="crowdlearn project suggest",
 )
 """
+Space: TypeAlias = tuple[tuple[str, ...], str | None]
+"""The columns in which rows are near, and the group that they have to share."""
 
 
 @dataclass(frozen=True)
@@ -35,10 +42,15 @@ class Idea:
     input: str | tuple[str, ...]
     steps: str
     steps_for_classes: str = ""
+    is_of_residuals: bool = False
+    """Whether its input serves only to turn the target into residuals."""
 
     @property
     def name(self) -> str:
-        return slug(self.description)
+        name = slug(self.description)
+        if self.description.isascii() and len(self.description) <= LONGEST_NAME:
+            return name
+        return f"{name}_{digest(self.description)[:6]}"  # The slug alone may be another's too.
 
     def source(self, classes: bool) -> str:
         return FILE.format(
@@ -48,17 +60,27 @@ class Idea:
         )
 
 
-def ideas_for(rows: pd.DataFrame) -> Iterator[Idea]:
+def ideas_for(rows: pd.DataFrame, config: Config, in_logs: bool) -> Iterator[Idea]:
     """`rows` has the most important columns first."""
     levels = rows.nunique()
     numbers = [name for name in rows.select_dtypes("number") if levels[name] > 2]
     whole = [name for name in rows.select_dtypes("number") if not (rows[name] % 1).any()]
     labels = {*whole, *rows.select_dtypes("str")}
     groups = [name for name in rows if name in labels and 1 < levels[name] < len(rows) / 4]
+    dates = list(rows.select_dtypes("datetime"))
     yield from _arithmetic(numbers[:LEADERS])
-    yield from _date_gaps(list(rows.select_dtypes("datetime"))[:LEADERS])
+    yield from _date_gaps(dates[:LEADERS])
     yield from _group_statistics(numbers[: LEADERS // 2], groups[:LEADERS])
     yield from _neighbours(numbers)
+    if config.task == "multiclass":
+        return
+    if config.order_by:  # New rows will have no neighbours in time, only a past.
+        yield from _recent_targets(config)
+        numbers, dates = [name for name in numbers if name != config.order_by], []
+    context = [name for name in rows if name in groups or rows[name].dtype != "str"][:CONTEXT]
+    repeated = [name for name in dates[:2] if 1 < levels[name] < len(rows) / 2]
+    for near, by in _spaces(numbers, dates[:2], [*groups[:LEADERS], *repeated]):
+        yield _residuals(near, by, context, in_logs)
 
 
 def _arithmetic(numbers: list[str]) -> Iterator[Idea]:
@@ -98,8 +120,7 @@ def _group_statistics(numbers: list[str], groups: list[str]) -> Iterator[Idea]:
 
 
 def _neighbours(numbers: list[str]) -> Iterator[Idea]:
-    place = tuple(name for name in numbers if PLACE_WORDS.intersection(words_of(name)))
-    spaces = [*combinations(numbers[:5], 2), *(tuple(numbers[:size]) for size in (3, 5, 16)), place]
+    spaces = [*(tuple(numbers[:size]) for size in (2, 3, 5, 16)), _place(numbers)]
     for space in dict.fromkeys(space for space in spaces if len(space) > 1):
         amounts, classes = (
             f"[{FILL}, StandardScaler(), OutOfFold(KNeighbors{model}(10, weights='distance'))]"
@@ -107,3 +128,33 @@ def _neighbours(numbers: list[str]) -> Iterator[Idea]:
         )
         named = " and ".join(space) if len(space) < 4 else f"the {len(space)} main numbers"
         yield Idea("neighbours", f"Mean target of rows near in {named}", space, amounts, classes)
+
+
+def _recent_targets(config: Config) -> Iterator[Idea]:
+    series = f"order_by={config.order_by!r}" + (f", by={config.group!r}" if config.group else "")
+    for window in (1, 4, 12):
+        steps = f"[Rolling({window}, lag={max(config.horizon, 1)}, {series}), {FILL}]"
+        yield Idea("past", f"Mean target of the latest {window} known", config.target, steps)
+
+
+def _spaces(numbers: list[str], dates: list[str], groups: list[str]) -> Iterator[Space]:
+    lines = [*numbers[: LEADERS // 2], *dates]
+    nears = [*zip(lines), *combinations(numbers[:6], 2), tuple(numbers[:4]), _place(numbers)]
+    yield from ((near, None) for near in dict.fromkeys(nears) if near)
+    yield from (((line,), group) for line, group in product(lines, groups) if line != group)
+
+
+def _residuals(near: tuple[str, ...], by: str | None, context: list[str], in_logs: bool) -> Idea:
+    is_place = len(_place(near)) == len(near) > 1
+    arguments = [f"near={list(near)!r}", *[f"by={by!r}"] * bool(by), *["in_logs=True"] * in_logs]
+    return Idea(
+        "residuals in a group" if by else "place" if is_place else "residuals",
+        f"Residuals near in {' and '.join(near)}" + (f" by {by}" if by else ""),
+        tuple(name for name in context if name not in (*near, by)),
+        f"NearResiduals({', '.join(arguments)})",
+        is_of_residuals=True,
+    )
+
+
+def _place(numbers: Iterable[str]) -> tuple[str, ...]:
+    return tuple(name for name in numbers if PLACE_WORDS.intersection(words_of(name)))

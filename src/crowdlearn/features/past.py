@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from crowdlearn.features.chain import Fault, Names, RowStep, Values, as_list
-from crowdlearn.features.transformers import COUNTS, group_keys
+from crowdlearn.features.transformers import COUNTS, group_keys, seconds
 
 
 class LookBack(RowStep):
@@ -55,6 +55,13 @@ class LookBack(RowStep):
         """Which rows would need a later history than the stored one."""
         return self._window_ends(rows) > self._history_end() + self.step_ / 2
 
+    def least_lag(self, horizon: int, rows: pd.DataFrame) -> int:
+        """The shortest lag that reads nothing newer than `horizon` of the table's own steps."""
+        if self.step is None or horizon < 2:
+            return horizon
+        own_step = _usual(pd.Series(np.unique(self._times(rows))).diff())
+        return int((horizon - 1) * own_step / self._step() + 0.5) + 1
+
     def _bounds(self, rows: pd.DataFrame) -> np.ndarray:
         """Where in the history each row's window starts and stops."""
         ends = np.minimum(self._window_ends(rows), self._history_end())
@@ -75,9 +82,7 @@ class LookBack(RowStep):
 
     def _times(self, rows: pd.DataFrame) -> np.ndarray:
         times = rows[self.order_by]
-        if times.dtype.kind == "M":
-            times = (times - pd.Timestamp(0, tz=times.dt.tz)).dt.total_seconds()
-        return times.to_numpy(float)
+        return (seconds(times) if times.dtype.kind == "M" else times).to_numpy(float)
 
     def _window_ends(self, rows: pd.DataFrame) -> np.ndarray:
         return self._times(rows) - (self.lag - 0.5) * self.step_
@@ -90,14 +95,17 @@ class LookBack(RowStep):
             is_duration = isinstance(self.step, str)
             return pd.Timedelta(self.step).total_seconds() if is_duration else float(self.step)
         gaps = self.history_.index.to_frame(index=False).groupby("key")["time"].diff()
-        gaps = gaps[gaps > 0]
-        if gaps.empty:
+        if not (gaps > 0).any():
             raise Fault(
                 f"No series has two values of {self.order_by!r}. Check `by` and `order_by`."
             )
-        # The mean of the ordinary gaps makes a month 30.4 days, so long lags do not drift.
-        usual = gaps.quantile(0.5, interpolation="lower")
-        return gaps[gaps.between(usual / 1.5, usual * 1.5)].mean()
+        return _usual(gaps)
+
+
+def _usual(gaps: pd.Series) -> float:
+    """The mean of the ordinary gaps makes a month 30.4 days, so long lags do not drift."""
+    middle = gaps[gaps > 0].quantile(0.5, interpolation="lower")
+    return gaps[gaps.between(middle / 1.5, middle * 1.5)].mean()
 
 
 class Lag(LookBack):

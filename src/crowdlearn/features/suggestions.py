@@ -10,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from sklearn.base import clone
 from sklearn.ensemble import ExtraTreesRegressor
 
 from crowdlearn.features.baseline import Baseline, standardised
@@ -48,13 +49,16 @@ def _ranked(state: State, sample: Sample) -> list[Idea]:
     """Ideas by how well they explain what the raw columns and the accepted features leave."""
     names = state.config.useful_columns
     model = Baseline(sample, raw_features(sample.rows[names]) + state.features())
-    at = sample.folds[0].valid[:SCREENED_ROWS]
+    at = sample.folds[0].valid
+    # A row's copy would be its nearest neighbour, and flatter every idea that learns from those.
+    at = at[~sample.rows.iloc[at].duplicated()][:SCREENED_ROWS]
     residuals = model.loss.residual(sample.outcome[at], model.margin[at])
     outcome = model.loss.residual(sample.outcome[at], np.zeros_like(residuals))
     rows = sample.rows.iloc[at]
     # Ideas that learn from a target are screened by what they can learn of the residuals.
     screen = Sample(rows, residuals[:, residuals.var(axis=0).argmax()])
-    ideas = ideas_for(sample.rows[_by_importance(rows[names], outcome)])
+    columns = _by_importance(rows[names], outcome)
+    ideas = ideas_for(sample.rows[columns], state.config, sample.in_logs)
     promise = {idea: _promise(idea, screen, residuals) for idea in ideas}
     return sorted((idea for idea in promise if promise[idea] > 0), key=lambda i: -promise[i])
 
@@ -68,6 +72,8 @@ def _by_importance(rows: pd.DataFrame, outcome: np.ndarray) -> list[str]:
 def _promise(idea: Idea, screen: Sample, residuals: np.ndarray) -> float:
     """Roughly, in standard errors, how far the residuals follow the idea's values."""
     feature = load(f"{AUTHOR}/{idea.name}", idea.source(classes=False))
+    if idea.is_of_residuals:  # The screen's target is made of residuals already.
+        feature = clone(feature).set_params(input=[], transformer__in_logs=False)
     try:
         values = screen.values(feature, Fold(np.arange(len(residuals)), np.arange(0)))
     except Fault:  # Say, a ratio whose divisor is always zero.
@@ -76,7 +82,7 @@ def _promise(idea: Idea, screen: Sample, residuals: np.ndarray) -> float:
         return 0.0
     errors = standardised(residuals)
     # The baseline has its inputs already, so what counts is the part that they do not give.
-    inputs = screen.rows[feature.columns].select_dtypes("number")
+    inputs = screen.rows[[] if feature.look_back else feature.columns].select_dtypes("number")
     inputs = standardised(inputs.fillna(inputs.mean()).fillna(0).to_numpy())
     values = standardised(values)
     novel = standardised(values - inputs @ np.linalg.lstsq(inputs, values)[0])
@@ -90,7 +96,7 @@ def _varied(ideas: list[Idea], count: int) -> list[Idea]:
     """The best of each kind, then the second best of each, and so on."""
     seen: Counter[str] = Counter()
     rounds = {}
-    for idea in {idea.name: idea for idea in ideas}.values():
+    for idea in ideas:
         rounds[idea] = seen[idea.kind]
         seen[idea.kind] += 1
     return sorted(rounds, key=rounds.__getitem__)[:count]

@@ -22,6 +22,10 @@ def group_keys(rows: pd.DataFrame, by: Names) -> pd.Series:
     return keys
 
 
+def seconds(dates: pd.Series) -> pd.Series:
+    return (dates - pd.Timestamp(0, tz=dates.dt.tz)).dt.total_seconds()
+
+
 class GroupStatistic(RowStep):
     """A statistic of the input over the training rows of the same group.
 
