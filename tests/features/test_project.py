@@ -36,6 +36,8 @@ def test_init_refuses_bad_input_and_writes_nothing(blank, pristine, houses):
         (houses[:50], ["--target", "price"], "too few"),
         (houses, ["--target", "price", "--horizon", 2], "--order-by"),
         (houses, ["--target", "price", "--accepter", "old"], "Did you mean 'ols'"),
+        (houses, ["--target", "town", "--accepter", "ols"], "more than two classes"),
+        (houses.assign(side=[0, 1] * 300), ["--target", "price", "--group", "side"], "--group"),
     ]:
         with pytest.raises(InputError, match=message):
             blank.init(table, *options)
@@ -95,6 +97,21 @@ def test_a_project_names_its_own_accepter(blank, houses, monkeypatch):
     assert "12.5%" in blank.run("check", blank.write("stream_1/age", '"age", SimpleImputer()'))
 
 
+def test_a_class_that_first_comes_among_the_withheld_rows(blank, weeks):
+    table = weeks.assign(cases=["low", "mid"] * 248 + ["high"] * 4)
+    blank.init(table, "--target", "cases", "--order-by", "week", "--keep", "city")
+    blank.run("accept", blank.write("a/city", '"city", OneHotEncoder(handle_unknown="ignore")'))
+    assert blank.project.metrics()["score"] > 0.9
+
+
+def test_what_a_feature_prints_stays_off_standard_output(checkout, capsys):
+    file = checkout.write("a/width", '"width", [lambda w: print("here") or w, SimpleImputer()]')
+    assert checkout.run("accept", file).startswith("a/width: accepted")
+    checkout.project.build()
+    printed = capsys.readouterr()
+    assert not printed.out and "here" in printed.err
+
+
 def test_other_data_or_a_newer_format_is_refused(checkout):
     with (checkout.folder / "data/table.csv").open("a") as table:
         table.write("1,1,1,a,01/01/2001,1\n")
@@ -106,6 +123,8 @@ def test_other_data_or_a_newer_format_is_refused(checkout):
 
 
 def test_build_keeps_the_rows_of_another_table_and_overwrites_nothing(checkout, tmp_path):
+    with pytest.raises(InputError, match="No feature is accepted"):
+        checkout.run("build")
     checkout.run("accept", checkout.write("stream_1/width", WIDTH))
     new, out = tmp_path / "new.csv", tmp_path / "matrix.csv"
     new.write_text("width,town\n7,a\n3,b\n")

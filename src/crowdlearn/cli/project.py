@@ -137,7 +137,8 @@ def prune(
 @app.command()
 def metrics(folder: Folder = Path(), as_json: Json = False) -> None:
     """Score the features on the withheld rows. On main, commit that and the badge."""
-    figures = _open(folder).metrics()
+    with redirect_stdout(sys.stderr):
+        figures = _open(folder).metrics()
     summary = (
         "{metric} {score} on {withheld_rows:,} withheld rows, with {features} of {proposed} "
         "proposed features (compactness {compactness:.0%})."
@@ -166,7 +167,7 @@ def build(
             raise InputError(f"--out {str(out)!r} is an input. Name another file.")
         if not force:
             raise InputError(f"{str(out)!r} exists. Name another --out, or pass --force.")
-    with redirect_stdout(sys.stderr):  # A feature's stray print() must not land in the table.
+    with redirect_stdout(sys.stderr):  # What a feature's library prints must not land in the table.
         matrix = project.build(table)
     write_table(matrix, out)
 
@@ -177,9 +178,11 @@ def suggest(
     folder: Folder = Path(),
 ) -> None:
     """Write candidate features as files, which face the same gate as anyone's."""
-    for path in _open(folder).suggest(count):
+    paths = _open(folder).suggest(count)
+    for path in paths:
         show(str(path))
-    say("Read them, then run `crowdlearn project check` or `crowdlearn project accept`.")
+    advice = "Read them, then run `crowdlearn project check` or `crowdlearn project accept`."
+    say(advice if paths else "There is nothing new to suggest for these columns.")
 
 
 def _open(folder: Path) -> "Project":

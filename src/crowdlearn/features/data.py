@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from crowdlearn.errors import InputError
+from crowdlearn.features.chain import has_classes
 from crowdlearn.features.columns import TargetCoder, typed
 from crowdlearn.features.config import CONFIG, Config
 from crowdlearn.features.sample import Sample
@@ -68,8 +69,10 @@ class Data:
             None if order is None else order.to_numpy(),
             config.horizon,
         )
-        self.split = _withhold(self.everything)
-        self.development = self.everything.take(_limited(self.split.train, self.everything))
+        split = _withhold(self.everything)
+        used = _with_every_class(_limited(split.train, self.everything), y)
+        self.split = Fold(np.union1d(split.train, used), np.setdiff1d(split.valid, used))
+        self.development = self.everything.take(used)
 
 
 def _withhold(sample: Sample) -> Fold:
@@ -82,3 +85,11 @@ def _withhold(sample: Sample) -> Fold:
 def _limited(rows: np.ndarray, sample: Sample) -> np.ndarray:
     rank = np.random.default_rng(0).random(len(sample.y)) if sample.order is None else -sample.order
     return np.sort(rows[np.argsort(rank[rows], kind="stable")[:MOST_ROWS]])
+
+
+def _with_every_class(rows: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """A class that is rare, or came late, lends its first row."""
+    if not has_classes(y):
+        return rows
+    classes, firsts = np.unique(y, return_index=True)
+    return np.union1d(rows, firsts[~np.isin(classes, y[rows])])

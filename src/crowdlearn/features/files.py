@@ -7,6 +7,7 @@ import sys
 from functools import lru_cache
 from pathlib import Path
 from types import ModuleType
+from typing import Any
 
 from crowdlearn.features.chain import Fault
 from crowdlearn.features.feature import Feature, faults
@@ -49,10 +50,16 @@ def files_in(folder: Path) -> dict[str, str]:
     return {path.relative_to(folder).as_posix(): as_source(path.read_bytes()) for path in paths}
 
 
+def print_aside(*values: object, **options: Any) -> None:
+    """A feature's stray `print` must not land among predictions on standard output."""
+    print(*values, **{"file": sys.stderr} | options)
+
+
 @lru_cache(maxsize=1024)
 def load(label: str, source: str) -> Feature:
     """Run a file's text. No importable module results, so its functions are pickled by value."""
     module = ModuleType(f"crowdlearn_feature_{digest(source)}")
+    vars(module)["print"] = print_aside
     sys.modules[module.__name__] = module  # Dataclasses look their module up as they are made.
     try:
         with faults(" as it is imported"):

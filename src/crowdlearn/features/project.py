@@ -134,6 +134,8 @@ class Project:
     def build(self, table: str | Path | None = None) -> pd.DataFrame:
         """The feature matrix of the project's table, or of another after fitting to that."""
         state, data = self._on_disk(), self._data
+        if not state.sources:
+            raise InputError("No feature is accepted yet. Run `crowdlearn project accept` first.")
         step = ProjectFeatures(state.config.package)
         fitted = step.fit_to(state, data.table[data.target.rows], data.target.values)
         if table is not None:

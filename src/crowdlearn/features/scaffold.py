@@ -14,7 +14,7 @@ from crowdlearn.errors import InputError
 from crowdlearn.features.accepters import find_accepter
 from crowdlearn.features.columns import type_of
 from crowdlearn.features.config import CONFIG, Config
-from crowdlearn.features.data import checksum
+from crowdlearn.features.data import Data, checksum, read_rows
 from crowdlearn.features.files import FOLDER, slug
 from crowdlearn.features.git import MAIN, Git
 from crowdlearn.features.ledger import LEDGER
@@ -94,10 +94,9 @@ def create(folder: Path, data: Path, config: Config, source: str | None = None) 
     `source` is the address from which the project installs crowdlearn.
     """
     check_is_free(folder)
-    if ":" not in config.accepter:
-        find_accepter(config.accepter)
     if config.horizon and not config.order_by:
         raise InputError("--horizon counts steps of time. Name their column with --order-by.")
+    _check_can_judge(data, config)
     files = _files(config) | {"pyproject.toml": _pyproject(config, source or own_source())}
     try:
         for path, text in files.items():
@@ -110,6 +109,12 @@ def create(folder: Path, data: Path, config: Config, source: str | None = None) 
     git = Git(folder)
     git.run("init", f"--initial-branch={MAIN}", "--object-format=sha1")
     git.commit(files, "Start the feature project")
+
+
+def _check_can_judge(data: Path, config: Config) -> None:
+    """Refuse now the splits and the accepter that every later `check` would refuse."""
+    name = Config.accepter if ":" in config.accepter else config.accepter  # Yet to be written.
+    find_accepter(name)(Data(read_rows(data, config), config).development, [])
 
 
 def badge(label: str, value: str) -> str:
