@@ -111,3 +111,10 @@ def test_looking_back_must_respect_the_horizon(blank, weeks):
     in_days = Rolling(7, order_by="week", by="city", lag=7, step="1D")  # That is last week.
     assert "Use lag=8 or more" in project.check(Feature("cases", [in_days, FILL])).reason
     assert project.rows["week"].max() < pd.Timestamp(weeks["week"].iloc[-99])
+
+
+def test_a_class_can_be_lagged(blank, weeks):
+    table = weeks.assign(cases=np.where(weeks["cases"] > 100, "many", "few"))
+    project = blank.init(table, "--target", "cases", "--order-by", "week").project
+    verdict = project.check(Feature("cases", [Lag(1, order_by="week", by="city"), FILL]))
+    assert verdict, verdict.reason

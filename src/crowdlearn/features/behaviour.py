@@ -82,6 +82,7 @@ def check_input_is_kept(feature: Feature, train: Sample, probes: pd.DataFrame) -
 def check_new_rows(fitted: Feature, unseen: pd.DataFrame) -> pd.DataFrame:
     """Try unseen rows, gaps and new categories, and return all the rows that were tried."""
     rows = fitted.select(unseen)[1]
+    rows = rows.astype(dict.fromkeys(rows.select_dtypes(int), float))  # Class codes get gaps too.
     first = rows.iloc[:1]
     gap = first.mask(np.ones(first.shape, dtype=bool)).astype(rows.dtypes)
     probes = {" on rows that it was not fitted to": rows}

@@ -52,7 +52,8 @@ def files_in(folder: Path) -> dict[str, str]:
 
 def print_aside(*values: object, **options: Any) -> None:
     """A feature's stray `print` must not land among predictions on standard output."""
-    print(*values, **{"file": sys.stderr} | options)
+    options.setdefault("file", sys.stderr)
+    print(*values, **options)
 
 
 @lru_cache(maxsize=1024)
