@@ -145,12 +145,15 @@ def _spaces(numbers: list[str], dates: list[str], groups: list[str]) -> Iterator
 
 
 def _residuals(near: tuple[str, ...], by: str | None, context: list[str], in_logs: bool) -> Idea:
+    # Within a group, what matters is how it differs from the others, so the trees take out what
+    # `near` does in all of them. Without one, that effect is the very thing to be measured.
+    inputs = [*context, *near, by] if by else [name for name in context if name not in near]
     is_place = len(_place(near)) == len(near) > 1
     arguments = [f"near={list(near)!r}", *[f"by={by!r}"] * bool(by), *["in_logs=True"] * in_logs]
     return Idea(
         "residuals in a group" if by else "place" if is_place else "residuals",
         f"Residuals near in {' and '.join(near)}" + (f" by {by}" if by else ""),
-        tuple(name for name in context if name not in (*near, by)),
+        tuple(dict.fromkeys(inputs)),
         f"NearResiduals({', '.join(arguments)})",
         is_of_residuals=True,
     )
