@@ -17,7 +17,7 @@ from crowdlearn.features import Project, scaffold
 from crowdlearn.table.reading import ReadOptions
 from crowdlearn.table.schema import ColumnChoices
 
-# Named before the first run, and not used in developing the suggestions.
+# Named before the first run. docs/features.md says where they have shaped the product since.
 TABLES = [
     "abalone",
     "bike-sharing",
