@@ -142,6 +142,7 @@ def attach(project: str | Path) -> "Extension":
     state.warn_of_unused_files(folder)
     config, commit = state.config, Git(folder).commit_of("HEAD")
     origin = f"git+{folder.as_uri()}@{commit}" if commit else folder.as_uri()
+    labels = tuple(state.sources)
     return Extension(
         step=call(
             "crowdlearn.features.ProjectFeatures", package=config.package, version=state.version
@@ -153,4 +154,6 @@ def attach(project: str | Path) -> "Extension":
         paths=(str(folder),),
         requirements=(f"{config.package} @ {origin}",),
         target=config.target,
+        without=call("crowdlearn.features.Without", features=labels) if labels else None,
+        barred=tuple(config.barred),
     )

@@ -111,6 +111,7 @@ def prepare(examples: Examples, settings: Settings) -> Prepared:
         {"TARGET": _one_or_all(target.names)},
         seed=settings.seed,
         in_logs=in_logs,
+        classes=encoder.classes_ if target.task in ("binary", "multiclass") else None,
     )
     start, schema, head = time.time(), None, None
     if matrix is not None:
@@ -169,8 +170,12 @@ def _choices(settings: Settings, X: pd.DataFrame, target: Target) -> ColumnChoic
         )
     if lacking := [name for name in team.needed if name not in X or name in choices.drop]:
         raise InputError(f"The project's features need {listed(lacking)}. Keep those columns.")
+    named = {*choices.drop, *choices.keep, choices.group, choices.order_by, choices.weight}
     return replace(
-        choices, group=choices.group or team.group, order_by=choices.order_by or team.order_by
+        choices,
+        drop=(*choices.drop, *(name for name in team.barred if name in X and name not in named)),
+        group=choices.group or team.group,
+        order_by=choices.order_by or team.order_by,
     )
 
 

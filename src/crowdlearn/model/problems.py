@@ -45,6 +45,8 @@ def table_problem(base: Problem, schema: Schema, team: Extension | None) -> tupl
     )
     if team:
         head = team.step.set(tidy=head)
+        if shape.numbers or shape.categories:
+            problem = replace(problem, without_head=team.without)
         shape = replace(shape, numbers=shape.numbers or ("the team's features",))
         problem = replace(problem, X=base.X, shape=shape, head=head, paths=team.paths)
     return problem, head

@@ -24,6 +24,9 @@ class Extension:
     paths: tuple[str, ...] = ()
     requirements: tuple[str, ...] = ()
     target: str = ""
+    without: Call | None = None
+    """A step that drops the features' columns again, if there are any."""
+    barred: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

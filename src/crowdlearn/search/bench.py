@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from crowdlearn.program.catalogue import view_name
 from crowdlearn.program.printer import build
 from crowdlearn.program.settling import ends_in_learner, settle
 from crowdlearn.program.tree import (
@@ -144,7 +145,7 @@ class Bench:
         valid = self._rows(fold.valid)
         if head:
             # Features that look back get the history that they will have at prediction.
-            head.remember(valid, self.problem.target_of(fold.valid))
+            head.remember(valid, self.problem.labels_of(fold.valid))
             train, valid = train.iloc[np.searchsorted(past, fold.train)], head.transform(valid)
         return View(train, valid, (time.time() - start) * len(fold.train) / len(past))
 
@@ -152,7 +153,7 @@ class Bench:
         if not self.problem.head:
             return None, self._rows(rows)
         head = self._build(self.problem.head)
-        return head, head.fit_transform(self._rows(rows), self.problem.target_of(rows))
+        return head, head.fit_transform(self._rows(rows), self.problem.labels_of(rows))
 
     def _rows(self, rows: np.ndarray | slice) -> Any:
         return getattr(self.problem.X, "iloc", self.problem.X)[rows]
@@ -186,7 +187,29 @@ def _bench(scratch: Path, rows: int) -> Bench:
 
 
 def run_trial(scratch: Path, rows: int, program: Program, allowance: float, cutoff: float) -> Trial:
-    return _bench(scratch, rows).trial(program, allowance, cutoff)
+    bench = _bench(scratch, rows)
+    if step := bench.problem.without_head:
+        return _with_or_without(bench, step, program, allowance, cutoff)
+    return bench.trial(program, allowance, cutoff)
+
+
+def _with_or_without(
+    bench: Bench, step: Call, program: Program, allowance: float, cutoff: float
+) -> Trial:
+    """A team's columns can harm a learner, so the first fold decides whether it gets them."""
+    features, learner = split_last(program)
+    if not ends_in_learner(program):
+        return bench.trial(program, allowance, cutoff)
+    bare = chain(replace(chain(step, features), name=f"raw_{view_name(features)}"), learner)
+    folds = len(bench.problem.folds)
+    allowance *= folds / (folds + 1)
+    rival = bench.trial(bare, allowance, -np.inf)
+    trial = bench.trial(program, allowance, min(cutoff, rival.first_fold_loss))
+    if trial.first_fold_loss <= rival.first_fold_loss:
+        return trial
+    if folds > 1 and rival.first_fold_loss <= cutoff:
+        rival = bench.trial(bare, allowance)
+    return replace(rival, program=program, message=rival.message or "better without --features")
 
 
 def run_fit(

@@ -58,6 +58,10 @@ class Problem:
     """By group or time, where the table looks as if it needed them and no flag said so."""
     head: Call | None = None
     """A first step that learns, and so is fitted in each fold."""
+    without_head: Call | None = None
+    """A step that drops the columns which `head` adds."""
+    classes: np.ndarray | None = None
+    """The label behind each class code."""
     paths: tuple[str, ...] = ()
     """Folders that `head` imports from."""
 
@@ -80,6 +84,10 @@ class Problem:
 
     def target_of(self, rows: np.ndarray | slice) -> np.ndarray:
         return np.expm1(self.y[rows]) if self.in_logs else self.y[rows]
+
+    def labels_of(self, rows: np.ndarray | slice) -> np.ndarray:
+        """The target as the user spells it, which is how `head` will get it in a history."""
+        return self.target_of(rows) if self.classes is None else self.classes[self.y[rows]]
 
     def weights_of(self, rows: np.ndarray | slice) -> np.ndarray | None:
         return None if self.weights is None else self.weights[rows]
