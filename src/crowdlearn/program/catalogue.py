@@ -36,6 +36,8 @@ class Learner:
     """Values that a search may try. Each holds for both twins."""
     fixed: Mapping[str, Value] = field(default_factory=dict)
     """What makes it quiet, single-threaded and repeatable."""
+    unless_given: Mapping[str, Value] = field(default_factory=dict)
+    """What it would otherwise choose by its count of rounds, which early stopping changes."""
     defaults: Mapping[str, Value] = field(default_factory=dict)
     """Those that its signature does not show."""
     companions: Mapping[str, Mapping[str, Value]] = field(default_factory=dict)
@@ -137,6 +139,7 @@ LEARNERS = (
             "random_strength": (0.2, 1, 5),
         },
         fixed={"thread_count": 1, "verbose": 0, "allow_writing_files": False},
+        unless_given={"learning_rate": 0.1},
         takes_gaps=True,
     ),
     Learner(
@@ -259,7 +262,7 @@ def function_name(program: Program) -> str:
             return _trait(node) + BY_PATH[node.path].name
     learners = [node.get("estimator", node.get("regressor", node)) for node in nodes]
     title = calls(learners[0])[-1].class_name if nodes else "Passthrough"
-    return _snake_case(title)
+    return snake_case(title)
 
 
 def view_name(view: Program) -> str:
@@ -267,11 +270,11 @@ def view_name(view: Program) -> str:
     if view.name or not calls(view):
         return view.name or "features"
     first = next((node.name for node in walk(view) if isinstance(node, Program) and node.name), "")
-    last = _snake_case((calls(split_last(view)[1]) or calls(view))[0].class_name)
+    last = snake_case((calls(split_last(view)[1]) or calls(view))[0].class_name)
     return f"{first.removesuffix('_features')}_{last}_features".lstrip("_")
 
 
-def _snake_case(name: str) -> str:
+def snake_case(name: str) -> str:
     return re.sub(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", "_", name).lower()
 
 

@@ -57,7 +57,7 @@ def _settle_call(node: Call, seed: int, switches: frozenset[str]) -> Call:
     entry = BY_PATH.get(node.path)
     params = {name: value for name, value in node.params if name not in ("n_jobs", "verbose")}
     if entry:
-        params |= entry.fixed
+        params = {**entry.unless_given, **params, **entry.fixed}
         defaults |= entry.defaults
         for name in set(entry.companions) & set(params):
             params = {**entry.companions[name], **params}

@@ -15,7 +15,8 @@ import numpy as np
 from crowdlearn.program.tree import Call, Program
 from crowdlearn.table.metrics import METRICS
 
-BOOSTERS = ("lightgbm.LGBM", "xgboost.XGB", "catboost.CatBoost")
+BOOSTERS = ("lightgbm.LGBM", "xgboost.XGBClassifier", "xgboost.XGBRegressor", "catboost.CatBoost")
+"""XGBoost's random forests are not among them: those grow all their trees in one round."""
 NETWORKS = "crowdlearn.program.helpers.network."
 WORTHWHILE = 0.0005
 """The share by which the loss must fall for more rounds to count as better."""
