@@ -1,19 +1,29 @@
 """The order and bounds of the search, on made-up results; then a real one."""
 
+import re
 from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+import pytest
 
 from crowdlearn import AutoClassifier
 from crowdlearn.crowd.knowledge import load_knowledge
+from crowdlearn.model.record import title
 from crowdlearn.program.printer import build
+from crowdlearn.program.settling import settle
 from crowdlearn.program.shape import Shape
-from crowdlearn.program.tree import Sequence, call, calls, split_last
+from crowdlearn.program.tree import Sequence, call, calls, chain, split_last
+from crowdlearn.search.bench import Bench
+from crowdlearn.search.costs import Costs
+from crowdlearn.search.problem import Problem
 from crowdlearn.search.strategies._chains import Chain
 from crowdlearn.search.strategies.base import Context
 from crowdlearn.search.strategies.crowd import Crowd
 from crowdlearn.search.trial import Trial
+from crowdlearn.table.metrics import METRICS
+from crowdlearn.table.splits import make_folds
 
 COMPONENTS = load_knowledge().components
 NUMBERS = Shape(1000, "binary", numbers=("a", "b"), has_gaps=True)
@@ -24,14 +34,26 @@ def names(program):
     return [call.class_name for call in calls(program)]
 
 
-def search(shape, status_of=lambda program: "ok", estimate=lambda program: 0.1, cost=0.1):
+def mined(program):
+    """Without the imputer that every program has."""
+    return [name for name in names(program) if name != "SimpleImputer"]
+
+
+def search(
+    shape,
+    status_of=lambda program: "ok",
+    estimate=lambda program: 0.1,
+    cost=0.1,
+    summary_of=lambda program: None,
+):
     """Every trial, with up to three open at once."""
     strategy, trials, waiting = Crowd(Context(shape, estimate)), [], []
     while True:
         if len(waiting) < 3 and (program := strategy.propose()) is not None:
             waiting.append(program)
         elif waiting:
-            trials.append(Trial(waiting[-1], status_of(waiting.pop()), cost=cost))
+            last = waiting.pop()
+            trials.append(Trial(last, status_of(last), cost=cost, summary=summary_of(last)))
             strategy.tell(trials[-1])
         else:
             return trials
@@ -39,7 +61,7 @@ def search(shape, status_of=lambda program: "ok", estimate=lambda program: 0.1, 
 
 def depths(trials):
     finished = [t.program for t in trials if t.status == "ok" and is_finished(t.program)]
-    return Counter(len(calls(program)) - 1 for program in finished)
+    return Counter(len(mined(program)) - 1 for program in finished)
 
 
 def is_finished(program):
@@ -81,6 +103,68 @@ def test_a_tight_budget_still_reaches_every_depth():
     counts = depths(search(NUMBERS, cost=2))
     assert sorted(counts) == [0, 1, 2]
     assert counts.total() < 30
+
+
+def test_few_programs_ignore_the_tables_strings():
+    finished = [names(t.program) for t in search(MIXED) if is_finished(t.program)]
+    blind = [steps for steps in finished if not re.search("Encoder|Vectorizer", str(steps))]
+    assert (len(blind), len(finished)) == (3, 63)
+
+
+def test_no_tree_is_tried_again_on_rescaled_columns():
+    pairs = {tuple(names(trial.program)[-2:]) for trial in search(NUMBERS)}
+    assert {("StandardScaler", "SVC"), ("SimpleImputer", "RandomForestClassifier")} <= pairs
+    assert ("StandardScaler", "RandomForestClassifier") not in pairs
+    assert ("StandardScaler", "MinMaxScaler") not in pairs
+
+
+@pytest.mark.parametrize(("columns", "is_finished_too"), [(20, False), (10, True)])
+def test_a_selector_counts_only_if_it_leaves_a_column_out(columns, is_finished_too):
+    def summary_of(program):
+        return {"columns": columns if "SelectKBest" in names(program) else 20}
+
+    steps = [mined(trial.program) for trial in search(NUMBERS, summary_of=summary_of)]
+    assert ["SelectKBest"] in steps
+    assert any("SelectKBest" in one[:-1] for one in steps) == is_finished_too
+
+
+def test_a_slow_learner_outside_the_catalogue_is_not_started():
+    def tried(rows):
+        shape = replace(NUMBERS, rows=rows)
+        trials = search(shape, estimate=Costs(shape, 1, rows).trial)
+        return {name for trial in trials for name in names(trial.program)}
+
+    assert "GaussianProcessClassifier" in tried(300) - tried(20_000)
+
+
+def test_a_forest_from_xgboost_is_fitted_whole(tmp_path):
+    X, y = pd.DataFrame({"a": np.arange(60.0)}), np.arange(60) // 30
+    problem = Problem(X, y, make_folds(y)[:1], NUMBERS, METRICS["log_loss"])
+    trial = Bench(problem, tmp_path).trial(call("xgboost.XGBRFClassifier", n_estimators=5))
+    assert trial.settled.get("n_estimators") == 5
+    assert (trial.predictions.argmax(axis=1) == y[problem.validated]).mean() > 0.9
+
+
+def test_catboosts_learning_rate_does_not_follow_its_count_of_rounds():
+    def rate(**params):
+        booster = call("catboost.CatBoostClassifier", **params)
+        return settle(booster, NUMBERS, 0, frozenset()).get("learning_rate")
+
+    assert (rate(), rate(learning_rate=0.03)) == (0.1, 0.03)
+
+
+def test_numbers_beside_words_are_on_their_scale():
+    rows = pd.DataFrame({"year": [2000.0, np.nan, 2020.0], "s": ["so good", "bad", "good"]})
+    shape = Shape(3, "binary", numbers=("year",), texts=(("s", 5),), has_gaps=True)
+    (counted,) = Chain(shape).extensions(call("sklearn.feature_extraction.text.CountVectorizer"))
+    assert build(counted.program, shape.constants).fit_transform(rows).max() == 1
+
+
+def test_features_are_named_after_their_mined_steps():
+    (encoded,) = Chain(MIXED).extensions(call("sklearn.preprocessing.OneHotEncoder"))
+    scaled = next(encoded.extensions(call("sklearn.preprocessing.MaxAbsScaler")))
+    program = chain(scaled.program, call("sklearn.svm.SVC"))
+    assert title(program) == "svm on one hot encoder and max abs scaler features"
 
 
 def test_a_chain_bears_gaps_and_categories_that_training_lacked():

@@ -9,16 +9,19 @@ from crowdlearn.crowd.components import Kind
 from crowdlearn.crowd.knowledge import load_knowledge
 from crowdlearn.program.tree import PASSTHROUGH, Program, chain
 from crowdlearn.search.strategies._chains import Chain
+from crowdlearn.search.strategies._mined import is_tree, seconds_of
 from crowdlearn.search.strategies.base import Context, Strategy
 from crowdlearn.search.trial import Trial
+from crowdlearn.table.splits import FOLDS
 
 DEPTH = 2
 PROGRAMS_A_DEPTH = 30
+WITHOUT_STRINGS = 3
+"""The programs that ignore a table's strings. In the paper these fail, and so cost nothing."""
 MOST_CALL_SECONDS = 60.0
-CALL_SHARE = 0.1
+CALL_SHARE = 0.15
 """Of the budget, the most that one call may take."""
-VALIDATION_ROWS = 300
-MOST_FOLDS = 3
+VALIDATION_ROWS = 400
 
 
 @dataclass(frozen=True)
@@ -28,7 +31,7 @@ class Candidate:
     paths: tuple[str, ...] = ()
     probability: float = 1.0
     summary: dict[str, float] = field(default_factory=dict)
-    """Of its output, once it has run."""
+    """Of its last step's input and, once it has run, of its output."""
     fallback: "Candidate | None" = None
     """The same step by column, to try if it fails on the whole matrix."""
 
@@ -39,12 +42,13 @@ class Round:
 
     waiting: deque[Candidate]
     seconds: float
+    room: int = PROGRAMS_A_DEPTH
     open: dict[Program, Candidate] = field(default_factory=dict)
     kept: list[Candidate] = field(default_factory=list)
 
     @property
     def wants_more(self) -> bool:
-        has_room = len(self.kept) + len(self.open) < PROGRAMS_A_DEPTH
+        has_room = len(self.kept) + len(self.open) < self.room
         return bool(self.waiting) and has_room and (self.seconds > 0 or not self.kept)
 
 
@@ -54,9 +58,9 @@ class Crowd(Strategy):
     def __init__(self, context: Context) -> None:
         super().__init__(context)
         # The paper holds out one part. On a small table, one fold is too few rows to rank by.
-        self.most_folds = min(MOST_FOLDS, ceil(5 * VALIDATION_ROWS / context.shape.rows))
+        self.most_folds = ceil(FOLDS * VALIDATION_ROWS / context.shape.rows)
         self._knowledge = load_knowledge(context.crowds)
-        self._call_seconds = min(MOST_CALL_SECONDS, CALL_SHARE * context.budget)
+        self.most_seconds = min(MOST_CALL_SECONDS, CALL_SHARE * context.budget)
         self._seconds_left = context.budget
         self._too_slow: set[str] = set()
         self._proposed: set[Program] = set()
@@ -83,13 +87,13 @@ class Crowd(Strategy):
         candidate = self._round.open.pop(trial.program)
         self._round.seconds -= trial.cost
         self._seconds_left -= trial.cost
-        is_slow_learner = trial.cost > self._call_seconds and trial.summary is None
+        is_slow_learner = trial.cost > self.most_seconds and trial.summary is None
         if is_slow_learner or trial.status in ("timeout", "memory"):
             self._too_slow.update(candidate.paths[-1:])
-        if trial.status in ("ok", "dropped"):
+        if trial.status not in ("ok", "dropped"):
+            self._round.waiting.extendleft(filter(None, [candidate.fallback]))
+        elif not _selects_all(candidate, trial):
             self._round.kept.append(replace(candidate, summary=trial.summary or {}))
-        elif candidate.fallback:
-            self._round.waiting.appendleft(candidate.fallback)
 
     def _search(self) -> Generator[Round, list[Candidate], None]:
         base = Candidate(PASSTHROUGH, Chain(self.context.shape))
@@ -97,7 +101,10 @@ class Crowd(Strategy):
         table = prefixes[0].summary
         for depth in range(DEPTH + 1):
             finished = [program for prefix in prefixes for program in self._finish(prefix)]
-            yield self._round_of(finished, share=1 / (DEPTH + 1 - depth))
+            if depth == 0 and base.transforms.ignores_strings:
+                yield replace(self._round_of(finished, share=CALL_SHARE), room=WITHOUT_STRINGS)
+            else:
+                yield self._round_of(finished, share=1 / (DEPTH + 1 - depth))
             if depth < DEPTH:
                 longer = [one for prefix in prefixes for one in self._extend(prefix, table)]
                 prefixes = yield self._round_of(longer, share=CALL_SHARE)
@@ -112,10 +119,10 @@ class Crowd(Strategy):
             return []
         kind: Kind = "classifier" if self.context.shape.has_classes else "regressor"
         chances = self._knowledge.next_components(kind, prefix.paths, prefix.summary or None)
-        features, components = prefix.transforms.program, self._knowledge.components
+        scaled, unscaled = prefix.transforms.program, prefix.transforms.unscaled.program
         return [
             Candidate(
-                chain(features, components[path].call),
+                chain(unscaled if is_tree(path) else scaled, self._knowledge.components[path].call),
                 prefix.transforms,
                 (*prefix.paths, path),
                 prefix.probability * chance,
@@ -134,11 +141,20 @@ class Crowd(Strategy):
             best, step = None, self._knowledge.components[path].call
             for way in reversed(list(prefix.transforms.extensions(step))):
                 paths, probability = (*prefix.paths, path), prefix.probability * chance
-                best = Candidate(way.program, way, paths, probability, fallback=best)
-            candidates += [best] if best else []
+                best = Candidate(way.program, way, paths, probability, prefix.summary, best)
+            if best and not best.transforms.ignores_strings:
+                candidates.append(best)
         return candidates
 
     def _is_worth_trying(self, candidate: Candidate) -> bool:
         if candidate.program in self._proposed or self._too_slow & {*candidate.paths[-1:]}:
             return False
-        return self.context.estimate(candidate.program) <= self._call_seconds
+        newest = candidate.paths[-1] if candidate.paths else ""
+        return seconds_of(candidate.program, newest, self.context.estimate) <= self.most_seconds
+
+
+def _selects_all(candidate: Candidate, trial: Trial) -> bool:
+    """A selector that keeps every column would only repeat the programs of the depth before."""
+    if not trial.summary or not candidate.paths or "feature_selection" not in candidate.paths[-1]:
+        return False
+    return trial.summary["columns"] == candidate.summary.get("columns")
