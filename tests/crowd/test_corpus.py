@@ -1,4 +1,5 @@
 import json
+from textwrap import indent
 
 import pytest
 
@@ -46,6 +47,39 @@ def test_shell_lines_listings_and_broken_cells_are_taken_out(tmp_path):
 
 
 @pytest.mark.parametrize(
+    "line",
+    [
+        "files = !ls",
+        "table.head?",
+        "?SVC",
+        "pip install xgboost",
+        "!pip install \\\n  xgboost lightgbm",
+        "%pwd\nodd = (3\n  % 2\n  != 0)",
+    ],
+)
+def test_a_line_for_ipython_does_not_cost_its_cell(tmp_path, line):
+    path = write(tmp_path, {"a.ipynb": notebook(f"{line}\n{FIT}")}) / "a.ipynb"
+    assert "SVC().fit(X, y)" in screen(path).source
+
+
+def test_old_notebooks_and_indented_cells_are_read(tmp_path):
+    cell = {"cell_type": "code", "input": indent(FIT, "  ").splitlines(keepends=True)}
+    path = write(tmp_path, {"a.ipynb": json.dumps({"worksheets": [{"cells": [cell]}]})}) / "a.ipynb"
+    assert "SVC().fit(X, y)" in screen(path).source
+
+
+def test_a_programs_own_loader_is_no_downloader(tmp_path):
+    text = f"def load_dataset():\n    return 1\nload_dataset()\n{FIT}"
+    assert "load_dataset()" in screen(write(tmp_path, {"a.py": text}) / "a.py").source
+
+
+def test_hidden_files_and_looping_links_are_passed_over(tmp_path):
+    write(tmp_path, {"train.csv": "age,churn", "a.py": FIT, "._a.py": "\0", ".old/b.py": FIT})
+    (tmp_path / "loop.py").symlink_to(tmp_path / "loop.py")
+    assert reasons(tmp_path) == {"a.py": ""}
+
+
+@pytest.mark.parametrize(
     ("name", "text", "reason"),
     [
         ("a.py", f"import urllib.request\n{FIT}", "reaches for the network"),
@@ -75,7 +109,7 @@ def test_copies_go_everywhere_and_revisions_within_one_author(tmp_path):
         "train.csv": "age,churn",
         "ann/a.py": FIT,
         "ann/b.py": FIT.replace("SVC()", "SVC(C=2)"),
-        "bob/c.ipynb": notebook(FIT.replace("'", '"') + "# mine"),
+        "bob/c.ipynb": notebook("!ls", FIT.replace("'", '"') + "# mine"),
         "bob/d.py": FIT.replace("SVC()", "SVC(C=3)"),
         "bob/e.py": FIT.replace("train.csv", "absent.csv"),
     }

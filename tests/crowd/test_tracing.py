@@ -7,11 +7,12 @@ import pytest
 from crowdlearn.crowd.corpus import prepare
 from crowdlearn.crowd.datafiles import DataFiles
 from crowdlearn.crowd.learning import judge
+from crowdlearn.crowd.renaming import current_params
 from crowdlearn.crowd.tracing import Tracer
 
 PROGRAM = """
 import os
-import numpy as np, pandas as pd, lightgbm as lgb, matplotlib.pyplot as plt
+import numpy as np, pandas as pd, lightgbm as lgb, xgboost as xgb, matplotlib.pyplot as plt
 from sklearn import linear_model as linear, naive_bayes, neighbors, svm, tree
 from sklearn.compose import make_column_transformer
 from sklearn.cross_validation import cross_val_score, train_test_split
@@ -66,6 +67,7 @@ def fit_all(models):
 fit_all([Model(), linear.Ridge(), linear.HuberRegressor(), tree.DecisionTreeRegressor()])
 VotingClassifier([("trees", ExtraTreesClassifier(n_estimators=900))]).fit(coded, y)
 lgb.train({"objective": "binary", "eta": 0.02}, lgb.Dataset(raw[["age"]], y), 700)
+xgb.train(params={"max_depth": 2}, dtrain=xgb.DMatrix(raw[["age"]], y), num_boost_round=600)
 linear.Perceptron().fit(np.eye(2), [0, 1])
 """
 
@@ -116,6 +118,7 @@ def test_the_programs_own_parameters_are_kept_though_fits_are_capped(slices):
     assert forest.params == {"n_estimators": 5000, "max_features": "log2"}
     assert slices["ExtraTreesClassifier"].steps[-1].params == {"n_estimators": 900}
     assert slices["LGBMClassifier"].steps[-1].params == {"n_estimators": 700, "learning_rate": 0.02}
+    assert slices["XGBRegressor"].steps[-1].params == {"n_estimators": 600, "max_depth": 2}
 
 
 def test_a_step_that_feeds_nothing_is_sliced_away(slices):
@@ -145,6 +148,18 @@ def test_a_forged_trace_spoils_only_its_own_program(traced, forged):
     script, trace = traced
     outcome, example = judge(script, trace | {"events": [forged, *trace["events"]]})
     assert (outcome.reason, example) == ("left a damaged trace", None)
+
+
+def test_a_query_is_not_kept_as_a_tables_name(traced):
+    script, trace = traced
+    assert judge(script, trace)[1].table.startswith("customers.csv ")
+    queried = json.dumps(trace).replace("customers.csv", "select * from pay where name = 'ann'")
+    assert judge(script, json.loads(queried))[1].table.startswith("unnamed ")
+
+
+def test_a_filler_for_one_tables_gaps_is_not_kept():
+    params = {"strategy": "constant", "fill_value": "Acme"}
+    assert current_params("sklearn.impute.SimpleImputer", params) == {"strategy": "constant"}
 
 
 def test_a_trace_cannot_name_a_function(traced):

@@ -74,14 +74,15 @@ class Originals:
     """The programs so far, to tell copies and one author's small revisions."""
 
     def __init__(self) -> None:
-        self._by_source: dict[str, Path] = {}
-        self._by_author: dict[str, list[tuple[Path, list[str]]]] = defaultdict(list)
+        self._by_lines: dict[tuple[str, ...], Path] = {}
+        self._by_author: dict[str, list[tuple[Path, tuple[str, ...]]]] = defaultdict(list)
 
     def admit(self, script: Script, author: str) -> None:
-        if script.source in self._by_source:
-            raise Unusable("is a duplicate", f"of {self._by_source[script.source]}")
-        self._by_source[script.source] = script.path
-        lines = [line for line in script.source.splitlines() if line.strip() not in {"", "pass"}]
+        # The screen leaves `pass` where a docstring or a shell line was.
+        lines = tuple(row for row in script.source.splitlines() if row.strip() not in {"", "pass"})
+        if lines in self._by_lines:
+            raise Unusable("is a duplicate", f"of {self._by_lines[lines]}")
+        self._by_lines[lines] = script.path
         matcher = SequenceMatcher(b=lines, autojunk=False)
         for path, earlier in self._by_author[author]:
             matcher.set_seq1(earlier)
@@ -97,7 +98,7 @@ def _provenance(folder: Path) -> dict[str, dict[str, str]]:
     try:
         with path.open(encoding="utf-8-sig", newline="") as file:
             return {row["file"]: row for row in csv.DictReader(file)}
-    except (KeyError, ValueError, csv.Error) as error:
+    except (OSError, KeyError, ValueError, csv.Error) as error:
         raise InputError(
             f"{str(path)!r} cannot be read. Make it a UTF-8 table of file, author and source."
         ) from error

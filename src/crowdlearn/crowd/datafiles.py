@@ -14,15 +14,16 @@ TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".data", ".dat", ".json", ".xls", ".xl
 
 
 def files_under(folder: Path) -> Iterator[Path]:
-    """All files, in a fixed order, outside hidden folders and installed packages.
+    """All files that are not hidden or installed packages, in a fixed order.
 
     Links that lead out of the folder are passed over, or one could bring any file into reach.
     """
     for parent, folders, names in os.walk(folder):
         folders[:] = sorted(f for f in folders if not f.startswith(".") and f != "site-packages")
-        for path in (Path(parent, name) for name in sorted(names)):
-            inside = not path.is_symlink() or path.resolve().is_relative_to(folder.resolve())
-            if inside and path.is_file():
+        for path in (Path(parent, name) for name in sorted(names) if not name.startswith(".")):
+            # Unlike `Path.is_file`, this bears a folder that may not be entered.
+            is_file = os.path.isfile(path)  # noqa: PTH113
+            if is_file and path.resolve().is_relative_to(folder.resolve()):
                 yield path
 
 

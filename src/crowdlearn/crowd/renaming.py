@@ -27,7 +27,10 @@ RENAMED = {
     "LabelBinarizer": "OneHotEncoder",
 }
 BOOSTERS = {"XGB": "xgboost", "LGBM": "lightgbm", "CatBoost": "catboost"}
-TIED_TO_A_TASK = {"objective", "loss_function", "classes_count", "scale_pos_weight", "base_score"}
+TIED_TO_A_TASK = {
+    *["objective", "loss_function", "classes_count", "scale_pos_weight", "base_score"],
+    *["fill_value", "constant"],
+}
 
 
 def current_path(name: str, params: dict[str, Any]) -> str | None:

@@ -6,6 +6,7 @@ import re
 import warnings
 from dataclasses import dataclass
 from pathlib import Path
+from textwrap import dedent
 
 from crowdlearn.crowd.troubles import NETWORK
 
@@ -24,6 +25,12 @@ SHELL_CALL = re.compile(
 LISTING_CALL = re.compile(r"(os\.)?(listdir|walk|scandir)")
 LEARNING_CALL = re.compile(r"(.*\.)?(fit|train|cv|cross_val\w+)")
 BUNDLED_CALL = re.compile(r"(.*\.)?load_(boston|breast_cancer|diabetes|digits|iris|linnerud|wine)")
+# Shell lines and magics (also when assigned), calls for help, and Python 2's print statements.
+NOT_PYTHON = re.compile(
+    r"^([ \t]*)((\w+ *= *)?(!(?!=)|%%?[A-Za-z])|(pip|conda) install|\?|[\w.]+\?+$"
+    r"|print[ \t]+[^( ])(.*\\\n)*.*",
+    re.MULTILINE,
+)
 LIBRARIES = {"sklearn", "xgboost", "lightgbm", "catboost"}
 
 
@@ -56,9 +63,11 @@ def screen(path: Path) -> Screened:
     modules, called = _imported(nodes), _called(nodes)
     constants = [node.value for node in nodes if isinstance(node, ast.Constant)]
     strings = frozenset(value for value in constants if isinstance(value, str))
+    defined = {node.name for node in nodes if isinstance(node, ast.FunctionDef)}
+    foreign = [name for name in called if name.removeprefix("self.") not in defined]
     reaches = [
         *(modules & NETWORK_MODULES),
-        *filter(NETWORK_CALL.fullmatch, called),
+        *filter(NETWORK_CALL.fullmatch, foreign),
         *filter(ADDRESS.match, strings),
     ]
     if reaches:
@@ -87,8 +96,12 @@ def _parse(path: Path) -> ast.Module:
 
 
 def _code_cells(text: str) -> list[str]:
-    cells = json.loads(text)["cells"]
-    return ["".join(cell["source"]) for cell in cells if cell["cell_type"] == "code"]
+    notebook = json.loads(text)
+    if "worksheets" in notebook:  # The format before 2015.
+        cells, key = [cell for sheet in notebook["worksheets"] for cell in sheet["cells"]], "input"
+    else:
+        cells, key = notebook["cells"], "source"
+    return ["".join(cell[key]) for cell in cells if cell["cell_type"] == "code"]
 
 
 def _parse_cell(cell: str) -> list[ast.stmt]:
@@ -98,9 +111,8 @@ def _parse_cell(cell: str) -> list[ast.stmt]:
         except SyntaxError:
             if re.match(r"\s*%%(?!time|capture)", cell):
                 return []
-            cell = re.sub(r"(?m)^([ \t]*)%time[ \t]+", r"\1", cell)
-            # Shell lines, magics and Python 2's print statements.
-            return ast.parse(re.sub(r"(?m)^([ \t]*)(!|%|print[ \t]+[^( ]).*", r"\1pass", cell)).body
+            cell = re.sub(r"(?m)^([ \t]*(\w+ *= *)?)%time[ \t]+", r"\1", cell)
+            return ast.parse(NOT_PYTHON.sub(r"\1pass", dedent(cell))).body
 
 
 def _imported(nodes: list[ast.AST]) -> set[str]:

@@ -7,6 +7,7 @@ from typing import Any
 
 from crowdlearn.crowd.components import WORD
 from crowdlearn.crowd.corpus import Script
+from crowdlearn.crowd.datafiles import TABLE_SUFFIXES
 from crowdlearn.crowd.examples import Example, Slice, Step
 from crowdlearn.crowd.renaming import current_params, current_path, kind_of
 
@@ -26,7 +27,7 @@ def slice_trace(script: Script, events: list[Event]) -> Example | None:
             metrics = {event["name"] for event in _of_kind(forward, "metric")}
             piece = Slice(steps, tuple(sorted(filter(WORD.fullmatch, metrics))))
             slices.setdefault(repr(piece.program), piece)
-            tables.append(f"{table['name'][:60]} {table['digest']}")
+            tables.append(_title(table))
     if not slices:
         return None
     digest = hashlib.sha256(script.source.encode()).hexdigest()[:16]
@@ -42,6 +43,13 @@ def _table(backward: list[Event], events: list[Event]) -> Event | None:
     has_text = any(event["name"].endswith("Vectorizer") for event in backward)
     fallback = next(_of_kind(events, "table"), None) if has_text else None
     return next(_of_kind(backward, "table"), fallback)
+
+
+def _title(table: Event) -> str:
+    """What a table was read from can also be a query or its very cells, which are not kept."""
+    name = table["name"]
+    is_file = name.endswith(TABLE_SUFFIXES) or (name.startswith("load_") and WORD.fullmatch(name))
+    return f"{name[:60] if is_file else 'unnamed'} {table['digest']}"
 
 
 def _steps(events: list[Event], table: Event) -> tuple[Step, ...]:

@@ -67,7 +67,7 @@ class Calls:
             return self._validate
         if call.module.startswith("sklearn.metrics"):
             return self._measure
-        if library in boosters.PREFIXES and name in {"train", "cv"} and len(call.args) > 1:
+        if library in boosters.PREFIXES and name in {"train", "cv"} and call.owner is None:
             return self._train_booster
         return self._open if name in {"open", "ZipFile"} else self._derive
 
@@ -136,6 +136,8 @@ class Calls:
         return result
 
     def _train_booster(self, call: Invocation) -> Any:
+        for names in [("params",), ("dtrain", "train_set")][len(call.args) :]:
+            call.args += tuple(call.kwargs.pop(name) for name in names if name in call.kwargs)
         booster = boosters.train_briefly(call.function, call.args, call.kwargs)
         name, params = boosters.as_estimator(call.module.partition(".")[0], call.args, call.kwargs)
         X, y = self._matrices.get(id(call.args[1]), (None, None))
