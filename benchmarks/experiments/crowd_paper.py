@@ -9,6 +9,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+import pandas as pd
 from sklearn.dummy import DummyClassifier, DummyRegressor
 from sklearn.metrics import f1_score, r2_score
 
@@ -20,6 +21,9 @@ from crowdlearn.program.printer import run_source
 from crowdlearn.program.tree import calls, from_json
 
 TOP = 10
+LARGE_CHARACTERS = 500_000
+Rows = tuple[Any, Any]
+"""Features and target."""
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -27,6 +31,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--tables", nargs="+", default=["crowdlearn"])
     parser.add_argument("--splits", type=int, default=3)
     parser.add_argument("--time", type=int, default=25, help="for each run, which has one job")
+    parser.add_argument("--large-time", type=int, default=45, help="the same, for a large table")
     parser.add_argument("--slice", type=float, default=float("inf"), help="seconds to go on for")
     parser.add_argument("--results", type=Path, default=RESULTS / "crowd_paper.jsonl")
 
@@ -37,19 +42,27 @@ def main(args: argparse.Namespace) -> None:
         key = {"table": table.name, "split": split}
         if not records.has(**key):
             end_if_late()
-            records.add(**key, time=args.time, **run_once(table, split, args.time))
+            seconds = args.large_time if is_large(table) else args.time
+            records.add(**key, time=seconds, **run_once(table, split, seconds))
+
+
+def is_large(table: Table) -> bool:
+    return len(pd.read_csv(table.path, dtype=str).to_csv()) > LARGE_CHARACTERS
 
 
 def fit_command(table: Table, train: Path, out: Path, *options: object) -> list[str]:
     targets = [word for target in table.targets for word in ("--target", target)]
-    search = ["--strategy", "crowd", "--max-members", 1, "--metric", table.paper["metric"]]
+    # The product's r2 weighs targets evenly, so rmse ranks more as the paper's R² does.
+    metric = "rmse" if len(table.targets) > 1 else table.paper["metric"]
+    search = ["--strategy", "crowd", "--max-members", 1, "--metric", metric]
     return list(map(str, [*CROWDLEARN, "fit", train, *targets, *search, "--out", out, *options]))
 
 
 def scored_trials(model: Path) -> list[dict[str, Any]]:
     """The best first."""
-    trials = json.loads((model / "run.json").read_text())["trials"]
-    return sorted((t for t in trials if t["score"] is not None), key=lambda t: -t["score"])
+    run = json.loads((model / "run.json").read_text())
+    scored = [trial for trial in run["trials"] if trial["score"] is not None]
+    return sorted(scored, key=lambda trial: trial["score"], reverse=run["higher_is_better"])
 
 
 def run_once(table: Table, split: int, seconds: int) -> dict[str, Any]:
@@ -63,22 +76,28 @@ def run_once(table: Table, split: int, seconds: int) -> dict[str, Any]:
         read, separate = programs[0]["read_table"], programs[0]["split_target"]
         rows = separate(read(train)), separate(read(test))
         trials = scored_trials(model)
+        scores = [score(table, program["build_pipeline"](), *rows) for program in programs]
+        dummy = DummyClassifier() if table.has_classes else DummyRegressor()
         return {
-            "scores": [score(table, program["build_pipeline"](), *rows) for program in programs],
-            "dummy": score(
-                table, (DummyClassifier if table.has_classes else DummyRegressor)(), *rows
-            ),
+            "scores": [weighted for weighted, _ in scores],
+            "even_top1": scores[0][1],
+            "dummy": score(table, dummy, *rows)[0],
             "programs": len(trials),
             "top": [[c.class_name for c in calls(from_json(t["program"]))] for t in trials[:TOP]],
         }
 
 
-def score(table: Table, model: Any, train: tuple[Any, Any], test: tuple[Any, Any]) -> float | None:
-    """Macro F1 or R² on the test rows, or None if the program fails on them."""
+def score(table: Table, model: Any, train: Rows, test: Rows) -> list[float | None]:
+    """Macro F1 or R² on the test rows, or None if the program fails on them.
+
+    Several targets are weighed first by their variance, as `score` did in the paper's
+    scikit-learn 0.18, and then evenly, as it does today.
+    """
     try:
         predictions = model.fit(*train).predict(test[0])
     except ValueError:
-        return None
+        return [None, None]
     if table.has_classes:
-        return round(f1_score(test[1], predictions, average="macro"), 4)
-    return round(r2_score(test[1], predictions), 4)
+        return [round(f1_score(test[1], predictions, average="macro"), 4)] * 2
+    ways = ["variance_weighted", "uniform_average"]
+    return [round(r2_score(test[1], predictions, multioutput=way), 4) for way in ways]
