@@ -66,25 +66,29 @@ def scored_trials(model: Path) -> list[dict[str, Any]]:
 
 
 def run_once(table: Table, split: int, seconds: int) -> dict[str, Any]:
-    with TemporaryDirectory() as folder, warnings.catch_warnings(action="ignore"):
+    with TemporaryDirectory() as folder:
         (train, test), model = table.split(Path(folder), split), Path(folder, "model")
         command = fit_command(table, train, model, "--time", seconds, "--jobs", 1)
         subprocess.run(command, check=True, capture_output=True)
-        # The first is the model itself, and the files of the others are fitted anew.
-        files = [model / "pipeline.py", *sorted(model.glob("candidates/*.py"))[1:]]
-        programs = [run_source(path.read_text()) for path in files]
-        read, separate = programs[0]["read_table"], programs[0]["split_target"]
-        rows = separate(read(train)), separate(read(test))
-        trials = scored_trials(model)
+        return score_best(table, model, train, test)
+
+
+def score_best(table: Table, model: Path, train: Path, test: Path) -> dict[str, Any]:
+    """The first is the model itself, and the files of the others are fitted anew."""
+    files = [model / "pipeline.py", *sorted(model.glob("candidates/*.py"))[1:]]
+    programs = [run_source(path.read_text()) for path in files]
+    read, separate = programs[0]["read_table"], programs[0]["split_target"]
+    rows, trials = (separate(read(train)), separate(read(test))), scored_trials(model)
+    with warnings.catch_warnings(action="ignore"):
         scores = [score(table, program["build_pipeline"](), *rows) for program in programs]
-        dummy = DummyClassifier() if table.has_classes else DummyRegressor()
-        return {
-            "scores": [weighted for weighted, _ in scores],
-            "even_top1": scores[0][1],
-            "dummy": score(table, dummy, *rows)[0],
-            "programs": len(trials),
-            "top": [[c.class_name for c in calls(from_json(t["program"]))] for t in trials[:TOP]],
-        }
+    dummy = DummyClassifier() if table.has_classes else DummyRegressor()
+    return {
+        "scores": [weighted for weighted, _ in scores],
+        "even_top1": scores[0][1],
+        "dummy": score(table, dummy, *rows)[0],
+        "programs": len(trials),
+        "top": [[c.class_name for c in calls(from_json(t["program"]))] for t in trials[:TOP]],
+    }
 
 
 def score(table: Table, model: Any, train: Rows, test: Rows) -> list[float | None]:

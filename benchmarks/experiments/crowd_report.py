@@ -30,6 +30,12 @@ def main(args: argparse.Namespace) -> None:
     close = [t for t in tables if means.loc[t.name, "top1"] >= t.paper["top1"] - MARGIN]
     print(f"Top 1 is at most {MARGIN} below the paper's on {len(close)} of {len(tables)} tables.")
     print(f"Not on: {[table.name for table in tables if table not in close]}\n")
+    for table in tables:
+        if len(table.targets) > 1:
+            print(
+                f"Top 1 with even weights, {table.name}: {means.loc[table.name, 'even_top1']:.3f}"
+            )
+    print()
     print_times(tables, {row["table"]: row for row in times})
     draw([names for run in runs for names in run["top"]], args.folder / "crowd_components.png")
 
@@ -37,7 +43,7 @@ def main(args: argparse.Namespace) -> None:
 def best_scores(run: dict) -> dict:
     """A program that fails on the test rows scores as the dummy does."""
     scores = [run["dummy"] if score is None else score for score in run["scores"]]
-    facts = {name: run[name] for name in ["table", "dummy", "programs"]}
+    facts = {name: run[name] for name in ["table", "dummy", "programs", "even_top1"]}
     return facts | {f"top{k}": max(scores[:k]) for k in TOPS}
 
 
