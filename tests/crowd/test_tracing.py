@@ -69,6 +69,8 @@ VotingClassifier([("trees", ExtraTreesClassifier(n_estimators=900))]).fit(coded,
 lgb.train({"objective": "binary", "eta": 0.02}, lgb.Dataset(raw[["age"]], y), 700)
 xgb.train(params={"max_depth": 2}, dtrain=xgb.DMatrix(raw[["age"]], y), num_boost_round=600)
 linear.Perceptron().fit(np.eye(2), [0, 1])
+with open("customers.csv") as file:
+    pd.read_csv(file)
 """
 
 
@@ -148,6 +150,11 @@ def test_a_forged_trace_spoils_only_its_own_program(traced, forged):
     script, trace = traced
     outcome, example = judge(script, trace | {"events": [forged, *trace["events"]]})
     assert (outcome.reason, example) == ("left a damaged trace", None)
+
+
+def test_a_table_is_named_by_its_path_or_its_open_file(traced):
+    tables = [event["name"] for event in traced[1]["events"] if event["event"] == "table"]
+    assert tables == ["customers.csv"] * 2
 
 
 def test_a_query_is_not_kept_as_a_tables_name(traced):

@@ -78,7 +78,8 @@ class Calls:
 
     def _read(self, call: Invocation) -> Any:
         source = call.argument(0, "filepath_or_buffer", "io", "path", "fname")
-        name = call.name if call.name.startswith("load_") else tables.file_key(source)
+        path = getattr(source, "name", source)  # It may be an open file.
+        name = call.name if call.name.startswith("load_") else tables.file_key(path)
         if call.name != name and source is not None:
             call.kwargs = {key: value for key, value in call.kwargs.items() if value is not source}
             call.args = (tables.located(source, self.files), *call.args[1:])
