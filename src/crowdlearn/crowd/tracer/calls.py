@@ -67,7 +67,7 @@ class Calls:
             return self._validate
         if call.module.startswith("sklearn.metrics"):
             return self._measure
-        if library in boosters.PREFIXES and name in {"train", "cv"} and len(call.args) > 1:
+        if library in boosters.PREFIXES and name in {"train", "cv"} and call.owner is None:
             return self._train_booster
         return self._open if name in {"open", "ZipFile"} else self._derive
 
@@ -78,7 +78,8 @@ class Calls:
 
     def _read(self, call: Invocation) -> Any:
         source = call.argument(0, "filepath_or_buffer", "io", "path", "fname")
-        name = call.name if call.name.startswith("load_") else tables.file_key(source)
+        path = getattr(source, "name", source)  # It may be an open file.
+        name = call.name if call.name.startswith("load_") else tables.file_key(path)
         if call.name != name and source is not None:
             call.kwargs = {key: value for key, value in call.kwargs.items() if value is not source}
             call.args = (tables.located(source, self.files), *call.args[1:])
@@ -136,6 +137,8 @@ class Calls:
         return result
 
     def _train_booster(self, call: Invocation) -> Any:
+        for names in [("params",), ("dtrain", "train_set")][len(call.args) :]:
+            call.args += tuple(call.kwargs.pop(name) for name in names if name in call.kwargs)
         booster = boosters.train_briefly(call.function, call.args, call.kwargs)
         name, params = boosters.as_estimator(call.module.partition(".")[0], call.args, call.kwargs)
         X, y = self._matrices.get(id(call.args[1]), (None, None))
