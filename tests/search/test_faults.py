@@ -88,6 +88,12 @@ def test_a_member_whose_final_fit_goes_wrong_leaves_the_blend(fit_these, fault, 
     assert model.run["score"] == pytest.approx(worse.score)
 
 
+def test_the_best_quick_program_stands_in_for_a_late_leader(fit_these):
+    late = call("faulty.Faulty", fault="hang", above=399)
+    model = fit_these([late, call("sklearn.dummy.DummyRegressor"), STUMP], time=7, max_members=1)
+    assert "DecisionTreeRegressor" in model.source
+
+
 def test_a_model_rescued_on_a_sample_is_scored_as_it_was_saved(fit_these, customers):
     model = fit_these([call("faulty.Weak")], rows=4000, time=14)
     new = customers("bill", seed=1)

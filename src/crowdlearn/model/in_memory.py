@@ -101,7 +101,7 @@ def _is_plain(rows: pd.DataFrame, run: dict[str, Any]) -> bool:
 
 def _has_names(X: Any) -> bool:
     is_records = isinstance(X, list) and bool(X) and isinstance(X[0], dict)
-    return is_records or isinstance(X, dict) or hasattr(X, "columns")
+    return is_records or (isinstance(X, dict) and not sparse.issparse(X)) or hasattr(X, "columns")
 
 
 def _is_wide_and_sparse(X: Any) -> bool:

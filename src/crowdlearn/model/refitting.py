@@ -26,7 +26,17 @@ from crowdlearn.table.reading import ReadOptions, TableFile, open_table
 from crowdlearn.table.target import Target, read_target
 
 ADVICE = "Mend the program or the table"
-_KEPT = ("format", "task", "targets", "steering", "seed", "horizon", "paths", "matrix_columns")
+_KEPT = (
+    "format",
+    "task",
+    "targets",
+    "steering",
+    "seed",
+    "horizon",
+    "paths",
+    "matrix_columns",
+    "limited_by",
+)
 """The facts in `run.json` that belong to the program, whatever it is fitted on."""
 
 

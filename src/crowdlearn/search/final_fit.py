@@ -29,13 +29,14 @@ SHARE_FOR_ROUNDS = 0.97
 FEWEST_ROWS = 1000
 RESCUE_SECONDS = 0.3
 """What the fit on a sample aims at, when no member's fit on all rows ended in time."""
+QUICK = 5 * RESCUE_SECONDS
 
 
 class Refitter:
     def __init__(self, pool: Pool, standings: Standings, clock: Clock, whole: Whole | None) -> None:
         self.pool, self.standings, self.clock, self.whole = pool, standings, clock, whole
         self.is_large = False
-        """If so, a member is too dear to lose: it gives up rounds for time, and rows for memory."""
+        """If so, the fits are planned to fill the time, and give up rows for memory."""
         self.lacks_memory = False
         """Whether memory limits the rows, rather than time."""
         self.sample = standings.problem.sample
@@ -142,7 +143,7 @@ class Refitter:
         hopeful = [trial for trial in trials if not self._has_failed(trial)]
         for job in self._jobs.values():
             self.pool.cancel(job)
-        for trial in [] if fitted else sorted(hopeful, key=lambda trial: trial.refit_cost):
+        for trial in [] if fitted else sorted(hopeful, key=_rescue_rank):
             self._shrink(RESCUE_SECONDS / max(trial.refit_cost, 1e-3))
             job = self._submit(trial, limit=10)
             while not job.status:
@@ -162,12 +163,17 @@ class Refitter:
 
     def _submit(self, trial: Trial, limit: float = inf) -> Job:
         table, rows = self._source()
-        is_stopped = self.is_large and self.clock.is_timed and limit == inf
-        deadline = time.time() + SHARE_FOR_ROUNDS * self.clock.left if is_stopped else inf
+        deadline = time.time() + self._seconds_for_rounds() if limit == inf else inf
         arguments = replace(trial, predictions=None, blend=()), table, rows
         job = self.pool.submit(Job(run_fit, arguments, limit, (PROBLEM, table), deadline))
         self._jobs[id(trial)], self._begun[id(trial)] = job, trial
         return job
+
+    def _seconds_for_rounds(self) -> float:
+        """After which a booster or network keeps the rounds that it has, rather than be lost."""
+        if self.is_large:
+            return SHARE_FOR_ROUNDS * self.clock.left if self.clock.is_timed else inf
+        return max(self.clock.left + GRACE / 2, RESCUE_SECONDS)
 
     def _source(self) -> tuple[str, np.ndarray | None]:
         """The name of a shared problem, and the rows of it to fit on, unless those are all."""
@@ -213,6 +219,11 @@ class Refitter:
 
     def _has_failed(self, trial: Trial) -> bool:
         return id(trial) in self._jobs and self._jobs[id(trial)].status not in (None, "ok")
+
+
+def _rescue_rank(trial: Trial) -> tuple[float, float]:
+    """The best of the quick ones first, and then the quickest of the others."""
+    return max(trial.refit_cost, QUICK), trial.loss
 
 
 def _seconds(trial: Trial) -> float:
