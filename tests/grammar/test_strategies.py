@@ -187,3 +187,16 @@ def test_asking_again_while_it_waits_changes_nothing(context_for, grammar_file, 
         return programs
 
     assert proposals(0) == proposals(5)
+
+
+def test_auto_puts_no_scaler_before_a_tree_unless_the_grammar_does(context_for, grammar_file):
+    def later_trials(start):
+        values = " | ".join(map(str, range(2, 40)))
+        text = f"{start}\nMODEL = SVC(C={values}) | DecisionTreeClassifier(max_depth={values})"
+        strategy = make_strategy("auto", context_for(grammar=grammar_file(text)))
+        programs = drive(strategy, lambda _: 0.2, most=22, at_once=1)[2:]
+        return Counter(tuple(node.class_name for node in calls(p)[1:]) for p in programs)
+
+    idle = "StandardScaler", "DecisionTreeClassifier"
+    assert later_trials("START = MODEL | sequence(StandardScaler(), MODEL)")[idle] == 0
+    assert later_trials("START = sequence(StandardScaler(), MODEL)")[idle] >= 4

@@ -25,7 +25,7 @@ def default_grammar(context: Context) -> Grammar:
     """Built around the opening list, so that it holds whatever that does."""
     shape = context.shape
     builder = _Builder()
-    builder.opening(replace(context, effort=1.0))
+    unscaled = builder.opening(replace(context, effort=1.0))
     for symbol, templates in feature_rules(shape).items():
         for template in templates:
             builder.add(symbol, template)
@@ -36,7 +36,9 @@ def default_grammar(context: Context) -> Grammar:
     mined = [(c, builder.mined(c, shape)) for c in _mined(context)]
     own = [derivation for component, derivation in mined if component.own]
     # What a measured effort changes comes last, so that earlier derivations keep their meaning.
-    return builder.grammar(builder.opening(context), own)
+    opening = builder.opening(context)
+    earlier = tuple(each for each in unscaled if each not in opening)
+    return replace(builder.grammar(opening, own), unscaled=earlier)
 
 
 def _group(model: Value) -> str:

@@ -98,6 +98,8 @@ class Grammar:
     """What is known to be worth trying first."""
     own: tuple[Derivation, ...] = ()
     """One for each component that was mined from the user's own programs."""
+    unscaled: tuple[Derivation, ...] = ()
+    """The opening as it was before the boosters' effort was measured, where that differs."""
     steered: bool = False
     """Whether the rows have groups, times or weights, which stacking must get to see."""
 

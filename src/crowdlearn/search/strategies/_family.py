@@ -74,10 +74,16 @@ class Family:
         self._latest: deque[tuple[float, Candidate]] = deque(maxlen=REMEMBERED)
         self._overruns: deque[float] = deque(maxlen=REMEMBERED)
         self._overrun = 1.0
+        self._most_merit = 0.0
+        """Merit counts only against this, for the grammar may leave no way round a step."""
 
     @property
     def least(self) -> float:
         return self.leaders[0][0] if self.leaders else inf
+
+    def admit(self, candidate: Candidate) -> None:
+        self.waiting[candidate.program] = candidate
+        self._most_merit = max(self._most_merit, candidate.merit)
 
     def cost(self, candidate: Candidate) -> float:
         """The estimate, corrected by how far those of the family's trials were off."""
@@ -102,7 +108,8 @@ class Family:
         candidates = list(self.waiting.values())
         # The crowd's word counts for less as the family's own record grows.
         trust = 1 / (1 + self.record.tries / 3)
-        values = self._gains(candidates, top) * [c.merit * c.odds**trust for c in candidates]
+        beliefs = [each.merit / self._most_merit * each.odds**trust for each in candidates]
+        values = self._gains(candidates, top) * beliefs
         ranked = [(values[i], candidates[i]) for i in np.argsort(-values, kind="stable")]
         for _, candidate in ranked[MOST_WAITING:]:
             del self.waiting[candidate.program]

@@ -133,7 +133,7 @@ class Frontier:
         if not (candidate := family.waiting.get(program)):
             facts = self.map.point(derivation), self.prior.odds(paths), merit(paths)
             candidate = Candidate(program, derivation, *facts, self.context.estimate)
-            family.waiting[program] = candidate
+            family.admit(candidate)
         self._offers.pop(family, None)
         return family, candidate
 

@@ -4,6 +4,7 @@ import re
 from functools import cache
 from itertools import pairwise
 from math import exp, log
+from sys import float_info
 
 from crowdlearn.crowd.components import Kind
 from crowdlearn.crowd.knowledge import load_knowledge
@@ -45,7 +46,7 @@ def merit(paths: tuple[str, ...]) -> float:
         or (first.endswith("Scaler") and bool(second.endswith("Scaler") or _TREES.search(second)))
         for first, second in pairwise(paths)
     )
-    return FURTHER_STEP ** max(len(paths) - 2, 0) * IDLE_STEP**idle
+    return max(FURTHER_STEP ** max(len(paths) - 2, 0) * IDLE_STEP**idle, float_info.min)
 
 
 def steps(program: Program) -> tuple[str, ...]:

@@ -77,9 +77,8 @@ class Auto(Strategy):
             if any(trial.status == "skipped" for trial in self._trials):
                 return None
             running = len(self._proposed) - len(self._trials)
-            best = self._expand().best(
-                longest=FILLER * running * self.context.estimate(next(iter(self._proposed)))
-            )
+            first = next(iter(self._proposed))
+            best = self._expand().best(longest=FILLER * running * self.context.estimate(first))
         else:
             best = None if self._has_stalled() else self._expand().best()
         if best:
@@ -98,7 +97,8 @@ class Auto(Strategy):
         if not self._frontier:
             grammar = load_grammar(self.context)
             self._frontier = frontier = Frontier(self.context, grammar)
-            known = {grammar.program(each): each for each in grammar.opening + grammar.own}
+            listed = grammar.opening + grammar.own + grammar.unscaled
+            known = {grammar.program(each): each for each in listed}
             self._derivations |= known or frontier.first_tries()
             for program in self._proposed:
                 frontier.open(program, self._derivations[program])
