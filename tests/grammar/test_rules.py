@@ -79,10 +79,10 @@ def test_a_learner_before_the_last_step_is_stacked(context_for, grammar_file):
 
 
 def test_parameter_choices_are_productions(grammar_file):
-    text = 'START = SVC(C=COST, kernel="poly" | default)\nCOST = 1\n  | -2.5 | 10'
+    text = 'START = SVC(coef0=COST, kernel="poly" | default)\nCOST = 1\n  | -2.5 | 10'
     grammar = outline(grammar_file(text), 2)
     assert grammar.sizes() == [0, 6]
-    assert {"SVC(C=-2.5)", "SVC(C=10, kernel='poly')"} < spelled(grammar, grammar)
+    assert {"SVC(coef0=-2.5)", "SVC(coef0=10, kernel='poly')"} < spelled(grammar, grammar)
 
 
 def test_the_depth_leaves_room_for_every_production_unless_it_is_given(grammar_file):
