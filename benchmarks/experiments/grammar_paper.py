@@ -10,10 +10,10 @@ from crowdlearn.search.blending import Choice
 from crowdlearn.search.strategies.astar import time_cost
 
 TABLES = ["pima-diabetes", "spambase", "seeds", "breast_cancer", "blood-transfusion", "ilpd"]
-RIVALS = ["bfs-2", "bfs-4", "astar-5", "genetic-5", "metropolis-5", "mcts-5", "vlns-5", "auto-5"]
+RIVALS = ["bfs-2", "bfs-4", "astar-5", "genetic-5", "metropolis-5", "mcts-5", "vlns-5"]
 DEPTHS = ["astar-3", "astar-4", "astar-5"]
 # The most training rows, pipelines, seconds for a search, and seconds for one step.
-LIMITS = {"paper": (300, 100, 250, 1.0), "lifted": (None, 250, 30, 3.0)}
+LIMITS = {"paper": (300, 100, 250, 1.0), "lifted": (None, 200, 60, 6.0)}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

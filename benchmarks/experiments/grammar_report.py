@@ -29,6 +29,10 @@ def main(args: argparse.Namespace) -> None:
         print(f"Test accuracy, limits: {limits}, runs: {runs['run'].nunique()}")
         table = runs.pivot_table("accuracy", "table", "search")
         table.loc["mean"] = table.mean()
+        accuracies = runs.pivot_table("accuracy", ["table", "run"], "search")
+        gains = accuracies.sub(accuracies["bfs-2"], axis=0)
+        table.loc["over bfs-2"], table.loc["its standard error"] = gains.mean(), gains.sem()
+        table.loc["mean on validation"] = runs.groupby("search")["validation"].mean()
         table.loc["median pipelines"] = runs.groupby("search")["pipelines"].median()
         print_table(table[[name for name in [*DEPTHS[:2], *RIVALS] if name in table]])
     draw(paper[paper["limits"] == "paper"], args.folder)
@@ -43,9 +47,10 @@ def print_table(table: pd.DataFrame) -> None:
 
 def print_time(runs: pd.DataFrame) -> None:
     table = runs.set_index("table")
-    table["ratio"] = table["end.error"] / table["opening.error"]
-    print_table(table[["ratio", "opening.trials", "end.trials", "opening.seconds", "end.seconds"]])
-    print(f"Error after the search over that after the opening: {gmean(table['ratio']):.4f}\n")
+    ratios = table[["early.error", "end.error"]].div(table["opening.error"], axis=0)
+    ratios.loc["geometric mean"] = gmean(ratios)
+    print("Test error over that after the opening")
+    print_table(ratios.join(table[["opening.seconds", "opening.trials", "end.trials"]]))
 
 
 def print_rivals(runs: pd.DataFrame) -> None:
@@ -66,9 +71,12 @@ def print_prior(runs: pd.DataFrame) -> None:
         curves = dict(zip(split["search"], split["curve"], strict=True))
         least = min(curve[-1][1] for curve in curves.values())
         areas.append([regret_area(curves[name], least) for name in ("auto", UNIFORM)])
-    crowd, uniform = np.mean(areas, axis=0)
+        # As if the best program that it ever found had been its first trial.
+        start, (first, _), *_ = curve = curves["auto"]
+        areas[-1].append(regret_area([start, [first, curve[-1][1]]], least))
+    crowd, uniform, floor = np.mean(areas, axis=0)
     print(f"Area under the regret curve: {crowd:.3f} with the crowd's prior, {uniform:.3f} without")
-    print(f"Ratio: {crowd / uniform:.2f}\n")
+    print(f"Ratio: {crowd / uniform:.2f}, and {floor / uniform:.2f} with its best trial first\n")
 
 
 def regret_area(curve: Iterable[list[float]], least: float) -> float:
@@ -82,8 +90,8 @@ def draw(runs: pd.DataFrame, folder: Path) -> None:
     from matplotlib.figure import Figure
 
     titles = {
-        4: "Test accuracy of A* by depth (a dot for each run)",
-        5: "Test accuracy by search (a dot for each run)",
+        4: "Test accuracy of A* by depth (a dot for each run, a bar for their mean)",
+        5: "Test accuracy by search (a dot for each run, a bar for their mean)",
         6: "A*'s cost of each pipeline, in the order of its queue",
         7: "The time term of that cost, in the same order",
     }
@@ -97,7 +105,8 @@ def draw(runs: pd.DataFrame, folder: Path) -> None:
             if number < 6:
                 for search in DEPTHS if number == 4 else RIVALS:
                     accuracies = rows.loc[rows["search"] == search, "accuracy"]
-                    axes.plot(accuracies, [search] * len(accuracies), "o", color="C0", alpha=0.5)
+                    axes.plot(accuracies, [search] * len(accuracies), "o", color="C0", alpha=0.3)
+                    axes.plot(accuracies.mean(), search, "|", color="black", markersize=14)
             else:
                 axes.plot(np.array(rows["queue"].dropna().iloc[0])[:, number - 6])
         figure.savefig(folder / f"grammar_figure_{number}.png", dpi=80)

@@ -27,7 +27,7 @@ TABLES = [
 ]
 STRATEGIES = ["astar", "bfs", "genetic", "mcts", "metropolis", "random", "vlns", "auto"]
 UNIFORM = "auto-uniform"
-SECONDS = 2
+SECONDS = 4
 DEPTH = 5
 MEMBERS = 6
 
@@ -45,7 +45,7 @@ def main(args: argparse.Namespace) -> None:
         if not (missing := [s for s in args.searches if not records.has(**key, search=s)]):
             continue
         end_if_late()
-        holdout = Holdout(problem_of(table, "log_loss"), split, None, SECONDS, args.memo)
+        holdout = Holdout(problem_of(table, "log_loss"), split, None, SECONDS / 2, args.memo)
         for search in missing:
             records.add(**key, search=search, **run_once(holdout, search))
 

@@ -14,6 +14,7 @@ import numpy as np
 from benchmarks.records import RESULTS, Records
 from benchmarks.searches import Memo, add_search_arguments, problem_of, slicer
 from benchmarks.tables import Table, select_tables
+from crowdlearn.crowd.summary import summarize
 from crowdlearn.program.tree import Program
 from crowdlearn.search.bench import Bench
 from crowdlearn.search.blending import Choice
@@ -38,6 +39,7 @@ TABLES = [
 # Few rows to train on keep it cheap, and many to test on show small gains.
 TRAINING_ROWS = 2000
 TEST_ROWS = 10_000
+EARLY = 15
 SECONDS = 60
 MEMBERS = 6
 
@@ -75,7 +77,9 @@ class Run:
 
     def search(self, end_if_late: Callable[[], None]) -> dict[str, Any]:
         shape, folds = self.problem.shape, self.problem.folds
-        context = Context(shape, Costs(shape, len(folds), len(folds[0].train)).trial, 0, SECONDS)
+        estimate = Costs(shape, len(folds), len(folds[0].train)).trial
+        summary = summarize(self.problem.X.iloc[self.train], self.problem.y[self.train])
+        context = Context(shape, estimate, 0, SECONDS, summarize=lambda: summary)
         strategy, opening = make_strategy("auto", context), Opening(context)
         spent, facts = 0.0, {}
         while spent < SECONDS and (program := strategy.propose()) is not None:
@@ -84,10 +88,12 @@ class Run:
             spent += trial.cost
             self.standings.add(trial, lambda _: True)
             strategy.tell(trial)
+            facts["end"] = (self.standings.choice, len(self.standings.trials), spent)
+            if spent <= EARLY:
+                facts["early"] = facts["end"]
             if program == opening.take():
                 opening.tell(trial)
-                facts = {"opening": (self.standings.choice, len(self.standings.trials), spent)}
-        facts["end"] = (self.standings.choice, len(self.standings.trials), spent)
+                facts["opening"] = facts["end"]
         return {
             name: {"error": self.test_loss(choice), "trials": trials, "seconds": round(seconds, 1)}
             for name, (choice, trials, seconds) in facts.items()
