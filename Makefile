@@ -20,7 +20,7 @@ demo: install
 	head -n 4 demo/predictions.csv
 
 test: install
-	$(BIN)/python -m pytest
+	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
 lint: install
 	$(BIN)/ruff check .
