@@ -37,7 +37,7 @@ def main(args: argparse.Namespace) -> None:
     lines = [["table", *ratios.columns], ["---"] * (ratios.shape[1] + 1)]
     lines += [[name, *row.map("{:.3f}".format)] for name, row in ratios.iterrows()]
     lines += [
-        [name, *row.reindex(ratios.columns).map("{:.3g}".format)] for name, row in summary.items()
+        [name, *row.reindex(ratios.columns).map("{:.4g}".format)] for name, row in summary.items()
     ]
     for line in lines:
         print("|", " | ".join(line), "|")
