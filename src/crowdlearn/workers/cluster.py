@@ -106,7 +106,7 @@ class ClusterPool(Pool):
         self._news.clear()
         if time.time() > self._called + ROLL_CALL:
             self._call_roll()
-        for seat in self._seats:
+        for seat in list(self._seats):  # A loss takes seats away.
             if seat.host.opened.status == "error":
                 raise _failure(seat.host, "could not start a process", seat.host.opened)
             if seat.job and seat.task and seat.task.done():
