@@ -2,7 +2,7 @@
 
 import platform
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from importlib.metadata import PackageNotFoundError, version
 from typing import Any
@@ -56,21 +56,24 @@ def differences(client: Client, workers: list[str]) -> dict[str, str]:
         if isinstance(answer, str) and not answer.startswith(f"{ours}."):
             found[worker] = f"Python {answer}, not {ours}"
     for names in LIBRARIES:
-        ours = _first_version(_own_version(name) for name in names)
-        answers = [ask(version, name) for name in names]
-        for worker, answer in answers[0].items():
-            theirs = _first_version(each.get(worker) for each in answers)
-            if theirs != ours and isinstance(answer, str | PackageNotFoundError):
-                difference = f"{names[0]} {theirs}, not {ours}" if theirs else f"no {names[0]}"
-                found.setdefault(worker, difference)
+        # Our own name first, since a worker logs each one that it lacks as an error.
+        first, *others = sorted(names, key=lambda name: not _own_version(name))
+        ours, answers = _own_version(first), ask(version, first)
+        for name in others if any(map(_is_absent, answers.values())) else ():
+            answers |= {w: a for w, a in ask(version, name).items() if _is_absent(answers.get(w))}
+        for worker, theirs in answers.items():
+            if ours and _is_absent(theirs):
+                found.setdefault(worker, f"no {first}")
+            elif ours and isinstance(theirs, str) and theirs != ours:
+                found.setdefault(worker, f"{first} {theirs}, not {ours}")
     return found
 
 
-def _own_version(name: str) -> str | None:
+def _own_version(name: str) -> str:
     with suppress(PackageNotFoundError):
         return version(name)
-    return None
+    return ""
 
 
-def _first_version(answers: Iterable[object]) -> str:
-    return next((answer for answer in answers if isinstance(answer, str)), "")
+def _is_absent(answer: object) -> bool:
+    return isinstance(answer, PackageNotFoundError)
