@@ -55,10 +55,8 @@ def _xgboost(model: Any, X: Any, y: np.ndarray, timer: _Timer, **params: Any) ->
 
 
 def _catboost(model: Any, X: Any, y: np.ndarray, timer: _Timer, **params: Any) -> None:
-    # Some of its defaults follow the count of trees, and would then differ in the program.
-    given = model.get_params()
-    fewest: float = 0 if "leaf_estimation_iterations" in given else 200
-    fewest = fewest if "learning_rate" in given else np.inf
+    # This default changes below 200 trees, and would then differ in the program.
+    fewest = 0 if "leaf_estimation_iterations" in model.get_params() else 200
 
     class Callback:
         def after_iteration(self, info: Any) -> bool:

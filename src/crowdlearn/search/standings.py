@@ -47,7 +47,7 @@ class Standings:
     @property
     def cutoff(self) -> float:
         """The loss on the first fold above which a trial will not even help the blend."""
-        best = ranked[0].first_fold_loss if (ranked := self.ranked) else np.inf
+        best = self.ranked[0].first_fold_loss if self.ranked else np.inf
         return min(2 * best, max(1.1 * best, (best + self._dummy) / 2))
 
     def add(
