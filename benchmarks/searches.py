@@ -31,9 +31,9 @@ from crowdlearn.program.settling import settle
 from crowdlearn.program.tree import Call, Program, Sequence, Union, split_last
 from crowdlearn.search.blending import Choice
 from crowdlearn.search.costs import Costs
-from crowdlearn.search.grammar.steering import STACKED
 from crowdlearn.search.problem import Problem
 from crowdlearn.search.standings import Standings
+from crowdlearn.search.steering import STACKED
 from crowdlearn.search.strategies import make_strategy
 from crowdlearn.search.strategies.base import Context
 from crowdlearn.search.trial import Trial

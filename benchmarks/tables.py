@@ -56,6 +56,7 @@ class Table:
     drop: list[str]
     suites: list[str]
     paper: dict[str, object] | None
+    source: str = ""
 
     @property
     def metric(self) -> str:
@@ -105,6 +106,7 @@ def select_tables(folder: Path, names: list[str]) -> list[Table]:
             drop=entry["drop"],
             suites=entry["suites"],
             paper=entry["paper"],
+            source=entry.get("source", ""),
         )
         for entry in json.loads((folder / "tables.json").read_text())
     ]

@@ -18,10 +18,10 @@ from benchmarks.tables import select_tables
 from crowdlearn.model.fitting import fit_table, workers
 from crowdlearn.model.preparing import Examples
 from crowdlearn.model.settings import Settings
-from crowdlearn.program.catalogue import function_name
+from crowdlearn.program.naming import function_name
 from crowdlearn.program.tree import split_last
-from crowdlearn.search.bench import run_trial
 from crowdlearn.search.evaluator import Progress
+from crowdlearn.search.jobs import run_trial
 from crowdlearn.search.trial import Trial
 from crowdlearn.table.reading import open_table
 from crowdlearn.workers.pool import TICK, Job, Pool

@@ -22,8 +22,8 @@ from crowdlearn.program.tree import PASSTHROUGH, call, chain
 from crowdlearn.search import final_fit, ladder, sizing, views
 from crowdlearn.search.bench import Bench
 from crowdlearn.search.cutting_short import fit_until
-from crowdlearn.search.learners import with_rounds
 from crowdlearn.search.promotion import Rematch
+from crowdlearn.search.rounds import with_rounds
 from crowdlearn.table.schema import ColumnChoices
 
 ROWS, SAMPLE = 12_000, 4000

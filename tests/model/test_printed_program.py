@@ -22,7 +22,7 @@ from crowdlearn.program.script import Script, polish
 from crowdlearn.program.tree import Blend, call, chain
 from crowdlearn.search import views
 from crowdlearn.search.bench import Bench
-from crowdlearn.search.learners import stopped_early
+from crowdlearn.search.rounds import stopped_early
 
 AWKWARD_NAMES = ["a,b", "it's", 'say "x"', "line\nbreak", "年齢", "[0]", "back\\slash", "{x}"]
 BLOCKER = """

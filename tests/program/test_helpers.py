@@ -1,8 +1,11 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import sparse
 
 from crowdlearn.program.helpers.blend import sample_rows
+from crowdlearn.program.helpers.interactions import Interactions
+from crowdlearn.program.helpers.network import NetworkClassifier, NetworkRegressor
 from crowdlearn.program.helpers.target_means import TargetMeans
 from crowdlearn.program.inlining import excerpt
 from crowdlearn.program.settling import settle
@@ -69,3 +72,64 @@ def test_settling_seeds_and_drops_defaults_but_tells_1_from_1_point_0():
     shape, path = Shape(100, "regression"), "sklearn.ensemble.ExtraTreesRegressor"
     assert settle(call(path, max_features=1.0), shape, 7, frozenset()) == call(path, random_state=7)
     assert settle(call(path, max_features=1), shape, 7, frozenset()).get("max_features") == 1
+
+
+@pytest.mark.parametrize(
+    "network", [NetworkClassifier(width=5), NetworkRegressor(width=5, depth=3)]
+)
+def test_the_networks_slopes_are_those_of_its_loss(network):
+    rng = np.random.default_rng(0)
+    X = np.c_[rng.normal(size=(20, 2)), rng.integers(2, size=20)]
+    y = network.encode(rng.integers(3, size=20))
+    weights = [array for array, *_ in network.start(X, y.shape[1], rng)]
+    weights = [array + rng.normal(0, 0.1, array.shape) for array in weights]  # Off ReLU's corner.
+
+    def loss():
+        guess = network.forward(X, weights)[0]
+        return -np.log(guess[y]).sum() if y.dtype == bool else ((guess - y) ** 2).sum() / 2
+
+    guess, backward = network.forward(X, weights)
+    for array, slope in zip(weights, backward(guess - y), strict=True):
+        before, direction = loss(), rng.normal(size=array.shape)
+        array += 1e-8 * direction
+        assert (loss() - before) / 1e-8 == pytest.approx(slope.ravel() @ direction.ravel(), 1e-3)
+
+
+def test_the_networks_waves_follow_a_wiggle_that_a_plain_one_misses():
+    X = np.random.default_rng(0).uniform(-2, 2, (1000, 1))
+    y = np.sin(12 * X[:, 0])
+    waved, plain = (NetworkRegressor(pitch=p, max_iter=10).fit(X, y).score(X, y) for p in (4, 0))
+    assert waved > 0.9 > 0.5 > plain
+
+
+def test_the_network_follows_weights_and_takes_a_sparse_matrix():
+    X, y = sparse.csr_array(np.ones((200, 2))), np.arange(200) % 2
+    network = NetworkClassifier(max_iter=20).fit(X, y, sample_weight=1.0 + 8 * y)
+    assert network.predict_proba(X[:1])[0, 1] == pytest.approx(0.9, abs=0.03)
+
+
+@pytest.mark.parametrize("has_classes", [False, True])
+def test_interactions_find_a_ratio_among_noise_and_gaps(has_classes):
+    rng = np.random.default_rng(0)
+    X = rng.lognormal(size=(2000, 8))
+    y = np.sin(3 * np.log(X[:, 2] / X[:, 5])) + 0.3 * np.log(X[:, 2] * X[:, 5])
+    X[rng.random(X.shape) < 0.02] = np.nan
+    pairs = Interactions().fit(X, (y > 0).astype(int) if has_classes else y).pairs_
+    assert pairs[0] in [(2, "/", 5), (5, "/", 2)]
+
+
+def test_a_group_statistic_comes_from_the_training_rows_alone():
+    rng = np.random.default_rng(0)
+    shop = rng.integers(10, size=1000)
+    X = np.c_[10 * shop + rng.normal(size=1000), shop]
+    step = Interactions().fit(X, X[:, 0] - 10 * shop)
+    new = step.transform([[32.0, 3], [90.0, 3], [5.0, 77]])[
+        :, 2 + step.pairs_.index((0, "within", 1))
+    ]
+    np.testing.assert_allclose(new, [2, 60, np.nan], atol=0.3)
+
+
+@pytest.mark.parametrize("rows", [2, 7, 40])
+def test_interactions_bear_tiny_and_constant_tables(rows):
+    X = np.c_[np.arange(rows), np.ones(rows), np.full(rows, np.nan), np.arange(rows) % 7]
+    np.testing.assert_equal(Interactions().fit_transform(X, np.zeros(rows))[:, :4], X)

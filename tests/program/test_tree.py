@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from crowdlearn.program.catalogue import view_name
+from crowdlearn.program.naming import view_name
 from crowdlearn.program.printer import Printer, build
 from crowdlearn.program.tree import (
     PASSTHROUGH,

@@ -13,7 +13,7 @@ from crowdlearn.model.record import describe_run
 from crowdlearn.model.report import REPORT, Evidence, report, seconds_for_report
 from crowdlearn.model.saved import Model
 from crowdlearn.model.settings import Settings
-from crowdlearn.program.catalogue import function_name
+from crowdlearn.program.naming import function_name
 from crowdlearn.program.printer import run_source
 from crowdlearn.program.script import Script, polish
 from crowdlearn.program.tree import Blend, Program, chain, split_last

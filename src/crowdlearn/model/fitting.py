@@ -16,10 +16,10 @@ from crowdlearn.model.report import prepare_report, reserve_for_report
 from crowdlearn.model.saved import Model
 from crowdlearn.model.settings import Settings
 from crowdlearn.search import sizing
-from crowdlearn.search.bench import PROBLEM
 from crowdlearn.search.clock import Clock
 from crowdlearn.search.evaluator import Evaluator, Progress
 from crowdlearn.search.grammar import identity
+from crowdlearn.search.jobs import PROBLEM
 from crowdlearn.search.journal import Journal
 from crowdlearn.search.ladder import Ladder
 from crowdlearn.search.problem import Problem
@@ -56,12 +56,7 @@ def fit_table(
 ) -> Model:
     """`started` is the time from which `settings.time` counts."""
     prepared = prepare(examples, settings)
-    cells = len(prepared.problem.y) * examples.table.shape[1]
-    clock = Clock(inf if settings.trials else settings.time, started)
-    clock.kept_back = CLOSING_SECONDS + 0.01 * settings.time + reserve_for_report(settings.time)
-    clock.kept_back += CLOSING_CELL_SECONDS * cells + CLOSING_ROW_SECONDS * len(examples.table)
-    overhead = OVERHEAD_SECONDS + CELL_SECONDS * cells
-    overhead += READING_CELL_SECONDS * (examples.table.size - cells)
+    clock, overhead = _clock(settings, started, len(prepared.problem.y), *examples.table.shape)
     if prepared.whole:  # So that the final fit can have the memory of the rows that it leaves.
         roles = prepared.schema.roles if prepared.schema else {}
         examples = replace(
@@ -109,6 +104,17 @@ def fit_table(
         shutil.rmtree(pool.scratch, ignore_errors=True)  # Printing needs room on that disk.
         prepared = replace(prepared, problem=problem)
         return assemble(prepared, examples, settings, evaluator, trials, members)
+
+
+def _clock(
+    settings: Settings, started: float, searched_rows: int, rows: int, columns: int
+) -> tuple[Clock, float]:
+    """And the estimated seconds of all that is neither the search nor the final fit."""
+    cells, other_cells = searched_rows * columns, (rows - searched_rows) * columns
+    closing = CLOSING_SECONDS + CLOSING_CELL_SECONDS * cells + CLOSING_ROW_SECONDS * rows
+    closing += 0.01 * settings.time + reserve_for_report(settings.time)
+    overhead = OVERHEAD_SECONDS + CELL_SECONDS * cells + READING_CELL_SECONDS * other_cells
+    return Clock(inf if settings.trials else settings.time, started, closing), overhead
 
 
 def _plan(

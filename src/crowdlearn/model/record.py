@@ -10,7 +10,7 @@ from crowdlearn.model.preparing import Examples, Prepared
 from crowdlearn.model.requirements import environment
 from crowdlearn.model.saved import FORMAT
 from crowdlearn.model.settings import Settings
-from crowdlearn.program.catalogue import function_name, view_name
+from crowdlearn.program.naming import function_name, view_name
 from crowdlearn.program.tree import Program, calls, split_last, to_json
 from crowdlearn.search.blending import Estimate
 from crowdlearn.search.evaluator import Evaluator

@@ -23,6 +23,7 @@ from crowdlearn.model.scoring import compare, decisions_of, metric_of, summary_o
 from crowdlearn.model.steps import looks_back, running_program, steps_of
 from crowdlearn.program.printer import run_source
 from crowdlearn.table.reading import ReadOptions, TableFile, open_table
+from crowdlearn.table.splits import rows_of
 from crowdlearn.table.target import Target, read_target
 
 ADVICE = "Mend the program or the table"
@@ -124,12 +125,12 @@ def _validated(
     build: Callable[[], Any], training: Training, watch: Callable[[str], None]
 ) -> list[np.ndarray]:
     """The `decisions_of` the whole program, fitted afresh in each fold."""
-    parts, values, X = [], training.target.values, getattr(training.X, "iloc", training.X)
+    parts, values, X = [], training.target.values, training.X
     for number, fold in enumerate(training.folds, start=1):
         watch(f"Validating on fold {number} of {len(training.folds)}")
-        rows, outcomes = X[fold.valid], values.iloc[fold.valid]
+        rows, outcomes = rows_of(X, fold.valid), values.iloc[fold.valid]
         pipeline = build()
-        pipeline.fit(X[fold.train], values.iloc[fold.train], **training.params(fold.train))
+        pipeline.fit(rows_of(X, fold.train), values.iloc[fold.train], **training.params(fold.train))
         if looks_back(pipeline):
             steps_of(pipeline)[0].remember(rows, outcomes)
         parts.append(decisions_of(pipeline, rows, training.target.task))

@@ -1,10 +1,9 @@
 """The components that we know by name: their paths, settings, choices and costs."""
 
-import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
-from crowdlearn.program.tree import Call, Program, Value, call, calls, split_last, walk
+from crowdlearn.program.tree import Call, Program, Value, call, calls
 
 
 @dataclass(frozen=True)
@@ -86,12 +85,13 @@ def _forest(size: Size, node: Call, effort: float = 1.0) -> float:
 
 
 def _network(size: Size, node: Call) -> float:
-    first, *later = node.get("hidden_layer_sizes", (100,))
-    weights = size.width * first + first * sum(later)
-    batches = size.rows / node.get("batch_size", 200) + 1
-    epoch = size.rows * (1e-10 * weights + 3e-9 * (first + sum(later)))
-    epochs = min(node.get("max_iter", 200), 60)  # It is stopped early, as boosters are.
-    return 1.3 * epochs * (0.002 + epoch + batches * (1e-4 + 3e-9 * weights))
+    width, depth = node.get("width", 128), node.get("depth", 2)
+    waved = min(size.width, 10 + size.width / 3) * bool(node.get("pitch", 1))
+    weights = width * (size.width + 3 * waved + width * (depth - 1))
+    steps = max(size.rows / 192, min(24, size.rows / 32))
+    epoch = size.rows * (6e-11 * weights + 4e-9 * width * depth + 5e-8 * waved)
+    epochs = min(node.get("max_iter", 40), 70)  # It is stopped early, as boosters are.
+    return epochs * (0.001 + epoch + steps * (8e-5 + 2.5e-9 * weights))
 
 
 def _kernel(size: Size, node: Call) -> float:
@@ -218,10 +218,13 @@ LEARNERS = (
         "crowdlearn.program.helpers.network.NetworkRegressor",
         _network,
         choices={
-            "hidden_layer_sizes": ((64,), (128, 128), (256, 256), (128, 128, 128)),
-            "alpha": (0.001, 0.01, 0.1, 1.0),
-            "learning_rate_init": (0.002, 0.005, 0.01),
-            "max_iter": (10, 20, 40, 80, 160, 320),
+            "width": (64, 128, 256),
+            "depth": (1, 2, 3),
+            "pitch": (0.3, 1.0, 4.0, 12.0),
+            "dropout": (0.0, 0.1, 0.25),
+            "decay": (0.03, 0.1, 0.25, 0.7),
+            "rate": (0.003, 0.007, 0.015),
+            "max_iter": (12, 30, 50, 200),
         },
     ),
     Learner(
@@ -252,38 +255,6 @@ def learner(name: str, has_classes: bool, /, **params: Value) -> Call:
     path = BY_NAME[name].path(has_classes)
     assert path is not None
     return call(path, **params)
-
-
-def function_name(program: Program) -> str:
-    """What to call a learner, whatever is wrapped around it."""
-    nodes = calls(program)
-    for node in reversed(nodes):
-        if node.path in BY_PATH:
-            return _trait(node) + BY_PATH[node.path].name
-    learners = [node.get("estimator", node.get("regressor", node)) for node in nodes]
-    title = calls(learners[0])[-1].class_name if nodes else "Passthrough"
-    return snake_case(title)
-
-
-def view_name(view: Program) -> str:
-    """What to call a member's features: their own name, or else their first and last steps'."""
-    if view.name or not calls(view):
-        return view.name or "features"
-    first = next((node.name for node in walk(view) if isinstance(node, Program) and node.name), "")
-    last = snake_case((calls(split_last(view)[1]) or calls(view))[0].class_name)
-    return f"{first.removesuffix('_features')}_{last}_features".lstrip("_")
-
-
-def snake_case(name: str) -> str:
-    return re.sub(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", "_", name).lower()
-
-
-def _trait(node: Call) -> str:
-    """What sets one LightGBM apart from the others in a blend."""
-    if node.get("extra_trees"):
-        return "randomised_"
-    leaves = node.get("num_leaves", 31)
-    return "shallow_" if leaves <= 8 else "deep_" if leaves >= 100 else ""
 
 
 def libraries(program: Program) -> set[str]:

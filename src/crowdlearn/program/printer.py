@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from crowdlearn.program.catalogue import function_name, view_name
 from crowdlearn.program.inlining import excerpt, is_helper
+from crowdlearn.program.naming import function_name, view_name
 from crowdlearn.program.tree import (
     PASSTHROUGH,
     Blend,

@@ -19,6 +19,7 @@ To retrain it and predict: python pipeline.py TRAIN NEW OUT.csv
 """'''
 
 _DIVIDER = "# Nothing below is particular to this table: it is what no library has.\n"
+_USUAL_IMPORTS = ("import sys", "import warnings", "import numpy as np", "import pandas as pd")
 _FIXES = "I,F401,F811,RET504"
 """Ruff's rules for the order of imports, unused ones, and a value named only to be returned."""
 
@@ -51,19 +52,18 @@ class Script:
         """Source that runs, before `polish` lays it out."""
         printer = Printer(self.constants, self.notes)
         printer.expression(replace(program, name="build_pipeline"))
-        if not self.reader:
-            imports, constants, functions, helpers = printer.sections()
-            parts = [f'"""{self.summary}"""', *imports, *constants, *functions, _DIVIDER, *helpers]
-            return "\n".join(parts) + "\n"
-        main = self._main(printer, program)
-        for name in sorted(names_in(self.splitter) & set(vars(tidy))):
-            printer.symbol(f"{tidy.__name__}.{name}")
+        docstring, readers, main = f'"""{self.summary}"""', [], []
+        if self.reader:
+            docstring, readers = (
+                _DOCSTRING.format(summary=self.summary),
+                [self.reader, self.splitter],
+            )
+            main = [self._main(printer, program)]
+            for name in sorted(names_in(self.splitter) & set(vars(tidy))):
+                printer.symbol(f"{tidy.__name__}.{name}")
         imports, constants, functions, helpers = printer.sections()
-        imports += ["import sys", "import warnings", "import numpy as np", "import pandas as pd"]
-        docstring = _DOCSTRING.format(summary=self.summary)
-        functions = [self.reader, self.splitter, *functions]
-        parts = [docstring, *imports, *constants, *functions, _DIVIDER, *helpers, main]
-        return "\n".join(parts) + "\n"
+        head = [docstring, *imports, *_USUAL_IMPORTS, *constants, *readers]
+        return "\n".join([*head, *functions, _DIVIDER, *helpers, *main]) + "\n"
 
     def _main(self, printer: Printer, program: Program) -> str:
         target = printer.expression(Constant("TARGET"))

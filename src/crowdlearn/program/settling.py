@@ -17,6 +17,11 @@ PER_TARGET = {
 }
 
 
+def rounded(count: float) -> int:
+    """To two digits, as a person would write a count of trees or rows."""
+    return int(float(f"{count:.2g}"))
+
+
 def ends_in_learner(program: Program) -> bool:
     last = split_last(program)[1]
     if not isinstance(last, Call):

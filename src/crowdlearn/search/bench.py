@@ -1,17 +1,15 @@
-"""The work that is done inside a worker: a trial over the folds, and a final fit."""
+"""Run a program on one problem: a trial over the folds, or a final fit."""
 
 import hashlib
 import sys
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from crowdlearn.program.catalogue import view_name
 from crowdlearn.program.printer import build
 from crowdlearn.program.settling import ends_in_learner, settle
 from crowdlearn.program.tree import (
@@ -23,22 +21,17 @@ from crowdlearn.program.tree import (
     split_last,
     to_json,
 )
-from crowdlearn.search.blending import Blender
 from crowdlearn.search.cutting_short import fit_until
 from crowdlearn.search.learners import (
     FoldData,
     cross_validator,
     predictions_of,
-    rounds_of,
-    with_rounds,
 )
 from crowdlearn.search.problem import Problem
+from crowdlearn.search.rounds import rounds_of, with_rounds
 from crowdlearn.search.trial import Trial
-from crowdlearn.table.splits import Fold
+from crowdlearn.table.splits import Fold, rows_of
 from crowdlearn.workers.sharing import load, store
-
-PROBLEM = "problem"
-"""The name under which the search's problem is shared."""
 
 
 @dataclass
@@ -107,7 +100,7 @@ class Bench:
         def fit_features() -> tuple[Any, Any, Any]:
             head, table = self._head(slice(None))  # The printed program samples after its head.
             step = self._build(features)
-            return head, step, step.fit_transform(getattr(table, "iloc", table)[chosen], y)
+            return head, step, step.fit_transform(rows_of(table, chosen), y)
 
         head, step, matrix = self._cached(features, f"final {len(y)}", fit_features)
         model, params = self._build(learner), {} if weights is None else {"sample_weight": weights}
@@ -156,7 +149,7 @@ class Bench:
         return head, head.fit_transform(self._rows(rows), self.problem.labels_of(rows))
 
     def _rows(self, rows: np.ndarray | slice) -> Any:
-        return getattr(self.problem.X, "iloc", self.problem.X)[rows]
+        return rows_of(self.problem.X, rows)
 
     def _build(self, program: Program) -> Any:
         return build(program, self.problem.constants)
@@ -178,57 +171,3 @@ class Bench:
             except OSError:  # A full disk costs time, and nothing else.
                 return value
         return load(path)
-
-
-@lru_cache(maxsize=1)
-def _bench(scratch: Path, rows: int) -> Bench:
-    """For folds of so many training rows, or all for 0."""
-    return Bench(load(scratch / PROBLEM).training_on(rows), scratch, f"fold of {rows}")
-
-
-def run_trial(scratch: Path, rows: int, program: Program, allowance: float, cutoff: float) -> Trial:
-    bench = _bench(scratch, rows)
-    if step := bench.problem.without_head:
-        return _with_or_without(bench, step, program, allowance, cutoff)
-    return bench.trial(program, allowance, cutoff)
-
-
-def _with_or_without(
-    bench: Bench, step: Call, program: Program, allowance: float, cutoff: float
-) -> Trial:
-    """A team's columns can harm a learner, so the first fold decides whether it gets them."""
-    features, learner = split_last(program)
-    if not ends_in_learner(program):
-        return bench.trial(program, allowance, cutoff)
-    bare = chain(replace(chain(step, features), name=f"raw_{view_name(features)}"), learner)
-    folds = len(bench.problem.folds)
-    allowance *= folds / (folds + 1)
-    rival = bench.trial(bare, allowance, -np.inf)
-    trial = bench.trial(program, allowance, min(cutoff, rival.first_fold_loss))
-    if trial.first_fold_loss <= rival.first_fold_loss:
-        return trial
-    if folds > 1 and rival.first_fold_loss <= cutoff:
-        rival = bench.trial(bare, allowance)
-    return replace(rival, program=program, message=rival.message or "better without --features")
-
-
-def run_fit(
-    scratch: Path, trial: Trial, table: str, rows: np.ndarray | None, seconds: float
-) -> Fitted:
-    """The final fit, on the problem that is shared as `table`."""
-    assert trial.settled is not None
-    search = _bench(scratch, 0)
-    bench = search if table == PROBLEM else Bench(load(scratch / table), scratch)
-    fitted = bench.fit(trial.settled, rows, seconds)
-    count = len(bench.problem.y if rows is None else rows)
-    if count < 0.7 * trial.rows or fitted.settled != trial.settled:
-        fitted.predictions = search.predict(fitted)
-    return fitted
-
-
-def run_on_other_folds(scratch: Path, rows: int, program: Program, allowance: float) -> float:
-    """The program's score under the problem's `other_folds`."""
-    problem = _bench(scratch, rows).problem
-    problem = replace(problem, folds=problem.other_folds)
-    trial, blender = Bench(problem, scratch, "other").trial(program, allowance), Blender(problem, 1)
-    return blender.score(blender.alone(trial).decisions())

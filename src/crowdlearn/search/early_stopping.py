@@ -12,12 +12,9 @@ from typing import Any
 
 import numpy as np
 
-from crowdlearn.program.tree import Call, Program
+from crowdlearn.search.rounds import callback_for, library_of
 from crowdlearn.table.metrics import METRICS
 
-BOOSTERS = ("lightgbm.LGBM", "xgboost.XGBClassifier", "xgboost.XGBRegressor", "catboost.CatBoost")
-"""XGBoost's random forests are not among them: those grow all their trees in one round."""
-NETWORKS = "crowdlearn.program.helpers.network."
 WORTHWHILE = 0.0005
 """The share by which the loss must fall for more rounds to count as better."""
 
@@ -35,28 +32,18 @@ Predictor = Callable[[int, int], np.ndarray]
 """Numbers or class probabilities for the first or second half, after so many rounds."""
 
 
-def is_booster(program: Program) -> bool:
-    return isinstance(program, Call) and program.path.startswith(BOOSTERS)
-
-
-def is_network(program: Program) -> bool:
-    """Bare, or on a transformed target."""
-    inner = program.get("regressor", program) if isinstance(program, Call) else None
-    return isinstance(inner, Call) and inner.path.startswith(NETWORKS)
-
-
 @dataclass
 class Watch:
     """Follows the loss on both halves, and says when to stop."""
 
     deadline: float
     patience: int
-    curve: list[tuple[float, float]] = field(default_factory=list)
+    curve: list[list[float]] = field(default_factory=list)
     best: int = 0
 
-    def stop_after(self, first: float, second: float) -> bool:
-        self.curve.append((first, second))
-        if first + second < (1 - WORTHWHILE) * sum(self.curve[self.best]):
+    def stop_after(self, losses: list[float]) -> bool:
+        self.curve.append(losses)
+        if sum(losses) < (1 - WORTHWHILE) * sum(self.curve[self.best]):
             self.best = len(self.curve) - 1
         return len(self.curve) > 1.2 * self.best + self.patience or self.ran_out
 
@@ -79,7 +66,7 @@ class Grown:
 
 def grow(model: Any, kind: str, train: Rows, halves: list[Rows], deadline: float) -> Grown:
     """Fit until the loss of that `kind` stops falling, or until the deadline."""
-    library = type(model).__module__.partition(".")[0]
+    library = library_of(model)
     if library not in _LOSSES:
         watch = Watch(deadline, patience=5)
         predictor = _network(model, kind, train, halves, watch)
@@ -113,7 +100,7 @@ def _lightgbm(model: Any, train: Rows, halves: list[Rows], watch: Watch) -> Pred
         nonlocal booster
         booster = state.model
         is_last = state.iteration + 1 == state.end_iteration
-        if watch.stop_after(*(result[2] for result in state.evaluation_result_list)) or is_last:
+        if watch.stop_after([result[2] for result in state.evaluation_result_list]) or is_last:
             raise _Enough
 
     def predict(half: int, trees: int) -> np.ndarray:
@@ -135,13 +122,7 @@ def _lightgbm(model: Any, train: Rows, halves: list[Rows], watch: Watch) -> Pred
 
 
 def _xgboost(model: Any, train: Rows, halves: list[Rows], watch: Watch) -> Predictor:
-    from xgboost.callback import TrainingCallback
-
-    class Callback(TrainingCallback):
-        def after_iteration(self, model: Any, epoch: int, evals_log: Any) -> bool:
-            return watch.stop_after(*(h[-1] for log in evals_log.values() for h in log.values()))
-
-    model.set_params(callbacks=[Callback()]).fit(
+    model.set_params(callbacks=[callback_for(model, watch.stop_after)]).fit(
         *train[:2],
         sample_weight=train[2],
         eval_set=[half[:2] for half in halves],
@@ -155,13 +136,9 @@ def _xgboost(model: Any, train: Rows, halves: list[Rows], watch: Watch) -> Predi
 def _catboost(model: Any, train: Rows, halves: list[Rows], watch: Watch) -> Predictor:
     from catboost import Pool
 
-    class Callback:
-        def after_iteration(self, info: Any) -> bool:
-            logs = (info.metrics[f"validation_{half}"] for half in (0, 1))
-            return not watch.stop_after(*(next(iter(log.values()))[-1] for log in logs))
-
     pools = [Pool(X, y, weight=weights, thread_count=1) for X, y, weights in [train, *halves]]
-    model.fit(pools[0], eval_set=pools[1:], use_best_model=False, callbacks=[Callback()])
+    callbacks = [callback_for(model, watch.stop_after)]
+    model.fit(pools[0], eval_set=pools[1:], use_best_model=False, callbacks=callbacks)
     predict = getattr(model, "predict_proba", model.predict)
     return lambda half, trees: predict(halves[half][0], ntree_end=trees, thread_count=1)
 
@@ -184,6 +161,6 @@ def _network(model: Any, kind: str, train: Rows, halves: list[Rows], watch: Watc
     history = []
     for _ in network.epochs(X, y, sample_weight=weights):
         history.append([predict(half[0]) for half in halves])
-        if watch.stop_after(*map(loss, history[-1], halves)):
+        if watch.stop_after(list(map(loss, history[-1], halves))):
             break
     return lambda half, epochs: history[epochs - 1][half]

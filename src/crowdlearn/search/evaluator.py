@@ -6,10 +6,11 @@ from dataclasses import dataclass, field
 from crowdlearn.errors import InputError
 from crowdlearn.program.catalogue import libraries
 from crowdlearn.program.tree import Program
-from crowdlearn.search.bench import PROBLEM, Fitted, run_on_other_folds, run_trial
+from crowdlearn.search.bench import Fitted
 from crowdlearn.search.clock import Clock
 from crowdlearn.search.costs import Costs
 from crowdlearn.search.final_fit import Refitter
+from crowdlearn.search.jobs import PROBLEM, run_on_other_folds, run_trial
 from crowdlearn.search.journal import Journal
 from crowdlearn.search.pacing import Pacer
 from crowdlearn.search.problem import Whole

@@ -10,9 +10,11 @@ import numpy as np
 
 from crowdlearn.errors import InputError
 from crowdlearn.program.helpers.blend import sample_rows
-from crowdlearn.search.bench import PROBLEM, Fitted, run_fit
+from crowdlearn.program.settling import rounded
+from crowdlearn.search.bench import Fitted
 from crowdlearn.search.blending import Choice
 from crowdlearn.search.clock import Clock
+from crowdlearn.search.jobs import PROBLEM, run_fit
 from crowdlearn.search.problem import Whole
 from crowdlearn.search.standings import Standings
 from crowdlearn.search.trial import Trial
@@ -103,7 +105,7 @@ class Refitter:
     def _shrink(self, share: float) -> bool:
         """Fit on that share of the rows, unless they are few already."""
         rows = self.sample or self.standings.problem.shape.rows
-        fewer = max(int(float(f"{share * rows:.2g}")), FEWEST_ROWS)
+        fewer = max(rounded(share * rows), FEWEST_ROWS)
         if fewer < rows:
             self.sample = fewer
             for trial in self.standings.trials:

@@ -11,6 +11,7 @@ import pandas as pd
 from scipy import sparse
 
 from crowdlearn.errors import InputError
+from crowdlearn.program.printer import build
 from crowdlearn.program.tree import from_json, to_json
 from crowdlearn.search.problem import Problem
 from crowdlearn.search.trial import Trial
@@ -38,7 +39,7 @@ class Journal:
                 "options. Give the same ones, or leave out --resume to start afresh."
             )
         self._count = len(paths)
-        return [_read(path) for path in paths]
+        return [trial for trial in map(_read, paths) if self._still_builds(trial)]
 
     def record(self, trial: Trial) -> None:
         facts = vars(trial) | {"predictions": None, "blend": ()}
@@ -54,6 +55,14 @@ class Journal:
                 np.savez(file, facts=json.dumps(facts), allow_pickle=False, **arrays)
             partial.replace(self.folder / f"{self._count:05}.npz")
             self._count += 1
+
+    def _still_builds(self, trial: Trial) -> bool:
+        """An earlier release may have given a helper a parameter that it no longer has."""
+        try:
+            build(trial.program, self._problem.constants)
+        except TypeError:
+            return False
+        return True
 
 
 def _read(path: Path) -> Trial:

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from math import inf, log2
 
+from crowdlearn.program.settling import rounded
 from crowdlearn.search.blending import Blender
 from crowdlearn.search.evaluator import Evaluator
 from crowdlearn.search.promotion import Outlook, Rematch
@@ -119,8 +120,7 @@ def _main_members(rung: Evaluator, contenders: list[Trial]) -> list[Trial]:
 def _resize(rung: Evaluator, outlook: Outlook, rows: int) -> None:
     """Set the final fit to so many rows, and every program to suit them."""
     refitter, total = rung.refitter, rung.standings.problem.shape.rows
-    rounded = int(float(f"{rows:.2g}"))
-    refitter.sample = rounded if max(rows, rounded) < total else 0
+    refitter.sample = rounded(rows) if max(rows, rounded(rows)) < total else 0
     refitter.is_large, refitter.lacks_memory = True, rows == outlook.most_rows < total
     for trial in rung.standings.ranked:  # Any may have to stand in for a member that fails.
         trial.refit_cost = outlook.final_seconds(trial, rows)

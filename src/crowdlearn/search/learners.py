@@ -1,7 +1,7 @@
 """Fit one learner fold after fold, and gather its out-of-fold predictions."""
 
 import time
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -9,21 +9,12 @@ import pandas as pd
 from sklearn.base import clone
 
 from crowdlearn.program.printer import build
-from crowdlearn.program.settling import PER_TARGET
-from crowdlearn.program.tree import Call, Program, calls, map_calls
-from crowdlearn.search.early_stopping import (
-    NETWORKS,
-    Grown,
-    best_counts,
-    grow,
-    is_booster,
-    is_network,
-)
+from crowdlearn.program.settling import rounded
+from crowdlearn.program.tree import Call
+from crowdlearn.search.early_stopping import Grown, best_counts, grow
 from crowdlearn.search.problem import Problem
-from crowdlearn.table.splits import Fold
-
-MOST_ROUNDS = 2000
-"""For a program that names no count."""
+from crowdlearn.search.rounds import is_booster, rounds_of, stopped_early, with_rounds
+from crowdlearn.table.splits import Fold, rows_of
 
 
 @dataclass(frozen=True)
@@ -76,9 +67,8 @@ class StoppingValidator(CrossValidator):
 
     def add(self, fold: FoldData, deadline: float) -> None:
         start, problem, rows = time.time(), self.problem, fold.rows
-        matrix = getattr(fold.valid, "iloc", fold.valid)
         places = self._halves(rows.valid)
-        halves = [(matrix[half], rows.valid[half]) for half in places]
+        halves = [(rows_of(fold.valid, half), rows.valid[half]) for half in places]
         template = build(with_rounds(self.single, self.most_rounds))
         targets, grown = problem.y.reshape(len(problem.y), -1).T, []
         for place, y in enumerate(targets):
@@ -124,32 +114,12 @@ class StoppingValidator(CrossValidator):
     def _final_rounds(self) -> int:
         """A few more trees than were best, since the final fit has more rows."""
         growth = 1.1 if is_booster(self.single) else 1.0
-        return int(float(f"{growth * self._counts()[2]:.2g}"))
+        return rounded(growth * self._counts()[2])
 
     def _loss_kind(self) -> str:
         if self.problem.shape.has_classes:
             return "multiclass" if self.problem.shape.task == "multiclass" else "binary"
         return "absolute" if self.problem.metric.name == "mae" else "squared"
-
-
-def rounds_of(learner: Call) -> int:
-    """The trees of the booster, or the epochs of the network, that is in it."""
-    core = next(filter(_rounds_param, calls(learner)))
-    return core.get(_rounds_param(core), core.get("iterations", MOST_ROUNDS))
-
-
-def with_rounds(learner: Call, rounds: int) -> Call:
-    def change(node: Call) -> Call:
-        if not (param := _rounds_param(node)):
-            return node
-        params = tuple(pair for pair in node.params if pair[0] != "iterations")
-        return replace(node, params=params).set(**{param: rounds})
-
-    return map_calls(learner, change)
-
-
-def _rounds_param(node: Call) -> str:
-    return "n_estimators" if is_booster(node) else "max_iter" * node.path.startswith(NETWORKS)
 
 
 def predictions_of(model: Any, X: Any, problem: Problem) -> np.ndarray:
@@ -163,11 +133,3 @@ def cross_validator(learner: Call, problem: Problem) -> CrossValidator:
     if single := stopped_early(learner):
         return StoppingValidator(learner, single, problem)
     return CrossValidator(learner, problem)
-
-
-def stopped_early(learner: Program) -> Call | None:
-    """The learner for a single target, if it is one that can be stopped early."""
-    wrappers = PER_TARGET.values()
-    learner = map_calls(learner, lambda c: c.get("estimator") if c.path in wrappers else c)
-    is_stoppable = is_booster(learner) or is_network(learner)
-    return learner if is_stoppable and isinstance(learner, Call) else None

@@ -3,13 +3,12 @@
 from collections import defaultdict
 from statistics import median
 
-from crowdlearn.program.catalogue import function_name
+from crowdlearn.program.naming import function_name
 from crowdlearn.program.tree import Program, split_last
 from crowdlearn.search.clock import Clock
 from crowdlearn.search.costs import Costs
-from crowdlearn.search.early_stopping import is_booster
 from crowdlearn.search.final_fit import MARGIN, Refitter
-from crowdlearn.search.learners import stopped_early
+from crowdlearn.search.rounds import is_booster, stopped_early
 from crowdlearn.search.trial import Trial
 
 REMEMBERED = 50
@@ -27,7 +26,6 @@ class Pacer:
         self._ratios: dict[str, list[float]] = defaultdict(list)
         self._coming: dict[Program, float] = {}
         """For each running trial, the seconds of its final fit, should it become a member."""
-        self._growths: dict[Program, float] = {}
         self._cached_views: set[Program] = set()
 
     def learn(self, trial: Trial) -> None:
@@ -47,11 +45,9 @@ class Pacer:
 
     def growth(self, program: Program) -> float:
         """The time of the final fit over that of one fold's."""
-        if program not in self._growths:
-            rows = self.refitter.sample or self.costs.shape.rows
-            final, fold = (self.costs.fit(program, n) for n in (rows, self.costs.fold_rows))
-            self._growths[program] = self.refits * final / fold
-        return self._growths[program]
+        rows = self.refitter.sample or self.costs.shape.rows
+        final, fold = (self.costs.fit(program, n) for n in (rows, self.costs.fold_rows))
+        return self.refits * final / fold
 
     def allowance(self, program: Program, is_vital: bool) -> float | None:
         """Seconds that still leave time for its final fit and the others'; None if too few."""

@@ -5,6 +5,5 @@ import lightgbm  # noqa: F401
 import sklearn.compose
 import sklearn.ensemble
 import sklearn.feature_extraction.text
-import sklearn.impute
-import sklearn.neural_network  # noqa: F401
+import sklearn.impute  # noqa: F401
 import xgboost  # noqa: F401

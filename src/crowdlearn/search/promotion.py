@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from math import log2
 
 from crowdlearn.program.catalogue import BY_PATH
+from crowdlearn.program.settling import rounded
 from crowdlearn.program.tree import Call, Program, chain, split_last
 from crowdlearn.search.blending import Choice
 from crowdlearn.search.costs import Costs
-from crowdlearn.search.early_stopping import is_booster
-from crowdlearn.search.learners import rounds_of, with_rounds
+from crowdlearn.search.rounds import is_booster, rounds_of, with_rounds
 from crowdlearn.search.standings import Standings
 from crowdlearn.search.strategies.base import Context, Strategy
 from crowdlearn.search.trial import Trial
@@ -46,8 +46,8 @@ class Outlook:
         assert trial.settled is not None
         features, learner = split_last(self._resized(trial.settled, rows / trial.rows))
         if isinstance(learner, Call) and is_booster(learner):
-            rounds = self._more_trees(trial, rows) * rounds_of(learner)
-            learner = with_rounds(learner, int(float(f"{rounds:.2g}")))
+            rounds = rounded(self._more_trees(trial, rows) * rounds_of(learner))
+            learner = with_rounds(learner, rounds)
         return chain(features, learner)
 
     def seconds(self, trial: Trial, rows: int) -> float:

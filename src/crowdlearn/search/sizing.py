@@ -9,6 +9,7 @@ import numpy as np
 
 from crowdlearn.program.catalogue import learner
 from crowdlearn.program.helpers.blend import sample_rows
+from crowdlearn.program.settling import rounded
 from crowdlearn.program.tree import chain
 from crowdlearn.search import views
 from crowdlearn.search.costs import Costs
@@ -53,7 +54,7 @@ def within(problem: Problem, budget: float) -> Problem:
     problem = _validating(problem, len(folds), VALIDATION_ROWS)
     if most == rows:
         return problem
-    final = int(float(f"{FINAL_GROWTH * most:.2g}"))
+    final = rounded(FINAL_GROWTH * most)
     return replace(problem.training_on(most), sample=final if final < problem.shape.rows else 0)
 
 

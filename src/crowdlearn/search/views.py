@@ -24,6 +24,7 @@ NOTES = {
     "scaled_features": "Single precision is twice as quick.",
     "text_scores": "A linear model's verdict on the text, made out of fold.",
     "rank_features": "Ranks give every number the same bell shape.",
+    "paired_features": "Trees approach a ratio or a difference only in many small steps.",
     "letters": "Runs of letters catch style, misspellings and parts of words.",
 }
 WIDE = 150
@@ -71,7 +72,7 @@ def _common_words(shape: Shape) -> Call:
     return _words(shape).set(min_df=2) if shape.rows > 3000 else _words(shape)
 
 
-def _numbers(shape: Shape) -> Program:
+def scaled_numbers(shape: Shape) -> Program:
     steps = (_imputer(shape), _preprocessing("StandardScaler"), _function("numpy.arcsinh"))
     return replace(chain(*steps), name="scaled_numbers")
 
@@ -137,7 +138,7 @@ def _dense(shape: Shape, name: str, numbers: Program) -> Program:
 
 
 def scaled(shape: Shape) -> Program:
-    return _dense(shape, "scaled", _numbers(shape))
+    return _dense(shape, "scaled", scaled_numbers(shape))
 
 
 def ranks(shape: Shape) -> Program:
@@ -150,7 +151,7 @@ def ranks(shape: Shape) -> Program:
 
 
 def splines(shape: Shape) -> Program:
-    numbers = _numbers(shape)
+    numbers = scaled_numbers(shape)
     if shape.sparse_filled:  # Centring would fill in the zeros, which make such a table quick.
         steps = _function("numpy.arcsinh"), _function("scipy.sparse.csr_matrix")
         numbers = chain(_imputer(shape), *steps, _preprocessing("MaxAbsScaler"))

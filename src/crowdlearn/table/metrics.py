@@ -159,12 +159,6 @@ METRICS = {
 }
 
 
-def named_metric(name: str) -> Metric:
-    if name not in METRICS:
-        raise unknown("metric", name, METRICS)
-    return METRICS[name]
-
-
 def default_metric(task: str) -> Metric:
     return METRICS["rmse" if task == "regression" else "log_loss"]
 

@@ -24,6 +24,11 @@ class Fold:
     """If `train` is a sample, all the rows of that side."""
 
 
+def rows_of(table: Any, positions: np.ndarray | slice) -> Any:
+    """Of a frame, an array or a sparse matrix."""
+    return getattr(table, "iloc", table)[positions]
+
+
 def make_folds(
     y: np.ndarray,
     groups: np.ndarray | None = None,

@@ -53,7 +53,8 @@ def without_units(cells: pd.Series) -> pd.Series:
     text = cells.astype("str").str.strip().str.replace("\u2212", "-")
     text = text.str.replace(THOUSANDS, r"\1\2", regex=True)
     text = text.str.replace(r"^[-(][^\d.]*|^([\d.]+)-$", r"-\1", regex=True)
-    return text.str.extract(f"({NUMBER})")[0]
+    first = text.str.replace(f"(?s)^.*?({NUMBER}).*", r"\1", regex=True)
+    return first.where(first.str.fullmatch(NUMBER))
 
 
 def as_date(cells: pd.Series, spelling: str) -> pd.Series:
@@ -110,8 +111,9 @@ class Tidy(TransformerMixin, BaseEstimator):
             tidy = {name: raw[name] for name in self.numbers}
             if spelled := [name for name in tidy if tidy[name].dtype.kind not in "iuf"]:
                 tidy |= read_cells(raw, spelled, as_number)
-            numbers = pd.DataFrame(tidy, dtype=float)
-            tidy = dict(numbers.where(np.isfinite(numbers)).clip(-1e19, 1e19).items())
+            numbers = np.array(list(tidy.values()), dtype=float)
+            numbers[np.isinf(numbers)] = np.nan
+            tidy = dict(zip(tidy, numbers.clip(-1e19, 1e19), strict=True))
         if self.categories:
             tidy |= read_cells(raw, self.categories, as_category)
         if self.texts:

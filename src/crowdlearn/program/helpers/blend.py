@@ -6,7 +6,9 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from joblib import cpu_count
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, clone
+from sklearn.utils import gen_even_slices
 from sklearn.utils.parallel import Parallel, delayed
 from threadpoolctl import threadpool_limits
 
@@ -55,11 +57,16 @@ class Blend(BaseEstimator):
     def average(self, X: Any, method: str) -> np.ndarray:
         views = {name: f.transform(X) for name, f in self.features_.items()}
         weights, names, _ = zip(*self.members, strict=True)
-        outputs = Parallel(n_jobs=-1 if X.shape[0] > 1000 else 1, prefer="threads")(
-            delayed(getattr(learner, method))(views[name])
-            for learner, name in zip(self.learners_, names, strict=True)
-        )
-        return np.average(np.array(outputs, dtype=float), axis=0, weights=weights)
+
+        def of(rows: slice) -> np.ndarray:
+            pairs = zip(self.learners_, names, strict=True)
+            outputs = [getattr(one, method)(views[name][rows]) for one, name in pairs]
+            return np.average(np.array(outputs, dtype=float), axis=0, weights=weights)
+
+        jobs = min(cpu_count(), X.shape[0] // 500 + 1)
+        parts = map(delayed(of), gen_even_slices(X.shape[0], jobs))
+        axis = -2 if method == "predict_proba" else 0  # Several labels come first.
+        return np.concatenate(Parallel(jobs, prefer="threads")(parts), axis)
 
 
 @dataclass(eq=False, repr=False)

@@ -49,18 +49,19 @@ class TargetMeans(TransformerMixin, BaseEstimator):
     def transform(self, X: pd.DataFrame) -> np.ndarray:
         columns = []
         for key, known in zip(self.keys(X), self.totals_, strict=True):
-            totals = known.reindex(key, fill_value=0)
-            columns += [self.means(totals), totals[["count"]]]
+            places = known.index.get_indexer(key)
+            totals = known.to_numpy()[places] * (places[:, None] >= 0)
+            columns += [self.means(totals), totals[:, -1:]]
         return np.hstack(columns)
 
     def keys(self, X: pd.DataFrame) -> list[Any]:
-        keys = [pd.util.hash_array(X[name].to_numpy()) for name in X]
+        keys = [pd.util.hash_array(X[name].to_numpy(), categorize=False) for name in X]
         if self.crosses:
             sizes = range(1, self.crosses + 1)
             salted = [key * (2 * place + 1) for place, key in enumerate(keys)]
             keys = [sum(cross) for n in sizes for cross in combinations(salted, n)]
         return keys
 
-    def means(self, totals: pd.DataFrame) -> np.ndarray:
-        sums = totals.to_numpy()
+    def means(self, totals: Any) -> np.ndarray:
+        sums = np.asarray(totals)
         return sums[:, :-1] / (sums[:, -1:] + 3)  # Rare categories stay near zero.

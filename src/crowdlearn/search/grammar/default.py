@@ -9,9 +9,10 @@ from crowdlearn.crowd.knowledge import load_knowledge
 from crowdlearn.program.catalogue import BY_NAME, BY_PATH, LEARNERS, Learner
 from crowdlearn.program.shape import Shape
 from crowdlearn.program.tree import Call, Sequence, Value, call, calls, split_last
+from crowdlearn.search.additions import on_scaled_target
 from crowdlearn.search.grammar.features import feature_rules
 from crowdlearn.search.grammar.rules import DEFAULT, START, Derivation, Grammar, Production, Symbol
-from crowdlearn.search.opening import on_scaled_target, opening_list
+from crowdlearn.search.opening import opening_list
 from crowdlearn.search.strategies.base import Context
 
 LEAST_PROGRAMS = 3

@@ -1,15 +1,9 @@
 """What the default grammar may put before each kind of learner."""
 
-from crowdlearn.program.catalogue import learner
 from crowdlearn.program.shape import Shape
-from crowdlearn.program.tree import Call, Program, Sequence, Union, Value, call
-from crowdlearn.search import views
+from crowdlearn.program.tree import Program, Sequence, Union, Value
+from crowdlearn.search import additions, views
 from crowdlearn.search.grammar.rules import Symbol
-from crowdlearn.search.grammar.steering import STACKED
-from crowdlearn.search.opening import on_scaled_target
-
-NARROW = 30
-"""Columns up to which their pairs are worth multiplying out."""
 
 
 def feature_rules(shape: Shape) -> dict[str, list[Value]]:
@@ -37,34 +31,17 @@ def _then(view: Program | Symbol, symbol: str) -> Sequence:
 
 def _further_steps(shape: Shape) -> dict[str, list[Value]]:
     dense, trees = Symbol("DENSE_VIEW"), views.trees(shape)
-    width = len(shape.numbers) + len(shape.categories) + len(shape.texts)
-    kernel = call("sklearn.kernel_approximation.Nystroem", n_components=min(600, shape.rows // 2))
+    kernel, width = additions.kernel_map(shape), additions.columns_of(shape)
     rules: dict[str, list[Value]] = {
         "TREE_FEATURES": [Union((trees, _then(dense, "HINT")))],
         "LINEAR_FEATURES": [_then(dense, "EXPANSION")],
-        "HINT": [call("sklearn.decomposition.PCA", n_components=min(width, 10, shape.rows // 2))],
+        "HINT": [additions.main_axes(shape), *additions.scores(shape).values()],
         "EXPANSION": [kernel.set(kernel="laplacian"), kernel],
     }
-    rules["HINT"] += [call(STACKED, estimator=model) for model in _smooth_learners(shape)]
-    if width <= NARROW:
-        products = call("sklearn.preprocessing.PolynomialFeatures", include_bias=False)
-        rules["EXPANSION"].append(products)
+    if width <= additions.NARROW:
+        rules["EXPANSION"].append(additions.PRODUCTS)
     if width > 5:
         rules["TREE_FEATURES"].append(_then(trees, "SELECTION"))
         rules["DENSE_FEATURES"] = [_then(dense, "SELECTION")]
-        rules["SELECTION"] = [_selection(shape, threshold) for threshold in ("0.3*mean", "mean")]
+        rules["SELECTION"] = [additions.selection(shape, least) for least in ("0.3*mean", "mean")]
     return rules
-
-
-def _smooth_learners(shape: Shape) -> list[Call]:
-    """Learners that see what trees cannot: slopes and distances across many columns at once."""
-    classes = shape.has_classes
-    linear = learner("logistic", True, C=0.3) if classes else learner("ridge", False, alpha=3.0)
-    near = learner("neighbours", classes, n_neighbors=min(10, shape.rows // 4), weights="distance")
-    network = learner("network", classes, hidden_layer_sizes=(128, 64), max_iter=40, alpha=0.1)
-    return [linear, near, on_scaled_target(network, shape)]
-
-
-def _selection(shape: Shape, threshold: str) -> Call:
-    forest = learner("extra_trees", shape.has_classes, n_estimators=30, min_samples_leaf=3)
-    return call("sklearn.feature_selection.SelectFromModel", estimator=forest, threshold=threshold)

@@ -23,7 +23,7 @@ from crowdlearn.program.tree import (
     chain,
     walk,
 )
-from crowdlearn.search.grammar.steering import STACKED, stacked_from_the_table
+from crowdlearn.search.steering import STACKED, stacked_from_the_table
 
 START = "START"
 DEFAULT = Constant("default")

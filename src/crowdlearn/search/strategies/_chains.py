@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
-from crowdlearn.program.catalogue import snake_case
+from crowdlearn.program.naming import snake_case
 from crowdlearn.program.shape import CATEGORIES, NUMERIC, Shape
 from crowdlearn.program.tree import Call, Columns, Program, call, chain
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from crowdlearn.program.catalogue import learner
 from crowdlearn.program.tree import Program, chain, split_last
-from crowdlearn.search.early_stopping import is_booster
+from crowdlearn.search.rounds import is_booster
 
 LEAST_BOOSTING = 0.2
 """A booster can be stopped short, and is worth a trial with this share of its time."""

@@ -9,7 +9,7 @@ from sys import float_info
 from crowdlearn.crowd.components import Kind
 from crowdlearn.crowd.knowledge import load_knowledge
 from crowdlearn.program.tree import Call, Program, Sequence, Union
-from crowdlearn.search.grammar.steering import STACKED
+from crowdlearn.search.steering import STACKED
 from crowdlearn.search.strategies.base import Context
 
 RAREST = 0.1

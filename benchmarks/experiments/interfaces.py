@@ -1,0 +1,67 @@
+"""The wall time of every way to use a model, each in a process of its own."""
+
+import argparse
+import sys
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import pandas as pd
+
+from benchmarks.records import RESULTS, Records
+from benchmarks.systems import CROWDLEARN, measure
+from benchmarks.tables import Table, select_tables
+
+ESTIMATOR = """
+import sys, pandas as pd, crowdlearn
+X = pd.read_csv(sys.argv[1])
+getattr(crowdlearn, sys.argv[3])(time=float(sys.argv[4])).fit(X, X.pop(sys.argv[2]))
+"""
+LOAD = """
+import sys, pandas as pd, crowdlearn
+crowdlearn.load(sys.argv[1]).predict(pd.read_csv(sys.argv[2]))
+"""
+PICKLE = """
+import sys, pickle, pandas as pd
+pickle.load(open(sys.argv[1], "rb")).predict(pd.read_csv(sys.argv[2]))
+"""
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("data", type=Path, help="the folder that holds tables.json")
+    parser.add_argument("--tables", nargs="+", default=["ilpd", "nyc-airbnb"])
+    parser.add_argument("--time", type=int, default=10)
+    parser.add_argument("--results", type=Path, default=RESULTS / "interfaces.jsonl")
+
+
+def main(args: argparse.Namespace) -> None:
+    records = Records(args.results)
+    for table in select_tables(args.data, args.tables):
+        if not records.has(table=table.name):
+            with TemporaryDirectory() as folder:
+                for name, command in commands(table, Path(folder), args.time).items():
+                    facts = measure(command, Path(folder, "log.txt"))
+                    records.add(table=table.name, interface=name, **facts)
+    print(pd.DataFrame(records.rows).pivot_table("seconds", "interface", "table", sort=False))
+
+
+def commands(table: Table, folder: Path, seconds: int) -> dict[str, list[object]]:
+    (train, test), (target,), model = table.split(folder), table.targets, folder / "model"
+    fit = [*CROWDLEARN, "fit", train, "--target", target, "--time", seconds]
+    predict, python = [*CROWDLEARN, "predict", model, test], [sys.executable, "-c"]
+    estimator = "AutoClassifier" if table.has_classes else "AutoRegressor"
+    return {
+        "importing pandas and scikit-learn": [*python, "import pandas, sklearn.compose"],
+        "--help": [*CROWDLEARN, "--help"],
+        "crowd": [*CROWDLEARN, "crowd"],
+        "grammar": [*CROWDLEARN, "grammar"],
+        "inspect": [*CROWDLEARN, "inspect", train, "--target", target],
+        "fit": [*fit, "--out", model],
+        "predict": predict,
+        "predict --explain 3": [*predict, "--explain", 3],
+        "score": [*CROWDLEARN, "score", model, test],
+        "refit": [*CROWDLEARN, "refit", model, train, "--out", folder / "again"],
+        "estimator": [*python, ESTIMATOR, train, target, estimator, seconds],
+        "load and predict": [*python, LOAD, model, test],
+        "model.pkl": [*python, PICKLE, model / "model.pkl", test],
+        "pipeline.py": [sys.executable, model / "pipeline.py", train, test, folder / "out.csv"],
+    }
