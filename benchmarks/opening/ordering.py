@@ -26,7 +26,7 @@ TOLL = 0.25
 """Seconds that each trial costs besides: for blending, its place in the program and luck."""
 DOUBT = 1.5
 """So many tables without a gain are added, against recipes that suit only a few."""
-OTHER_TASK, OTHER_SIZE, OTHER_TEXT = 0.3, 0.4, 0.15
+OTHER_TASK, OTHER_SIZE, OTHER_TEXT = 0.3, 0.4, 0.05
 """How much a table counts for the list of a kind that differs in this way."""
 
 

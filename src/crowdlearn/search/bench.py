@@ -74,10 +74,10 @@ class Bench:
         validator, trial = cross_validator(learner, problem), Trial(program, "ok")
         view_seconds = 0.0
         for place, fold in enumerate(problem.folds):
-            view = self.view(features, place)
+            begun, view = time.time(), self.view(features, place)
             view_seconds += view.seconds / len(problem.folds)
-            share = (start + allowance - time.time()) / (len(problem.folds) - place)
-            validator.add(FoldData(fold, view.train, view.valid), time.time() + share)
+            share = (start + allowance - begun) / (len(problem.folds) - place)
+            validator.add(FoldData(fold, view.train, view.valid), begun + share)
             if place == 0:
                 trial.first_fold_loss = validator.first_fold_loss()
                 if trial.first_fold_loss > cutoff and len(problem.folds) > 1:

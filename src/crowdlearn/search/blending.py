@@ -13,7 +13,7 @@ from crowdlearn.table.uncertainty import score_interval
 
 ROUNDS = 20
 """So that weights are multiples of 0.05."""
-SLIGHT = 0.001
+SLIGHT = 0.002
 """The share of the smooth loss that is given up for a shorter program."""
 SHARPNESS = (0.8, 0.9, 1.0, 1.1, 1.2, 1.35, 1.5)
 

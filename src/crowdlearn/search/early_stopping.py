@@ -15,7 +15,7 @@ import numpy as np
 from crowdlearn.search.rounds import callback_for, library_of
 from crowdlearn.table.metrics import METRICS
 
-WORTHWHILE = 0.0005
+WORTHWHILE = 0.001
 """The share by which the loss must fall for more rounds to count as better."""
 
 # Each library's name for the smooth loss, and the parameter that takes it.
@@ -84,8 +84,13 @@ def best_counts(grown: list[Grown]) -> tuple[int, int, int]:
     """The counts to predict the first and second halves with, and the best count overall."""
     longest = max(len(one.curve) for one in grown)
     curves = sum(np.pad(g.curve, ((0, longest - len(g.curve)), (0, 0)), "edge") for g in grown)
-    first, second = np.argmin(curves, axis=0) + 1
-    return int(second), int(first), int(np.argmin(np.sum(curves, axis=1))) + 1
+    first, second = np.transpose(curves)
+    return _enough(second), _enough(first), _enough(first + second)
+
+
+def _enough(curve: np.ndarray) -> int:
+    """The fewest rounds that are as good as any. Each further tree slows every prediction."""
+    return int(np.argmax(curve <= (1 + WORTHWHILE / 2) * np.nanmin(curve))) + 1
 
 
 class _Enough(Exception):

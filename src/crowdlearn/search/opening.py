@@ -12,9 +12,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from crowdlearn.program.shape import Shape
-from crowdlearn.program.tree import Program, chain, split_last
+from crowdlearn.program.tree import Program, calls, chain, split_last
 from crowdlearn.search.recipes import FREE, Cook, Recipe
-from crowdlearn.search.rounds import is_booster, stopped_early
+from crowdlearn.search.rounds import is_booster, rounds_of, stopped_early
 from crowdlearn.search.strategies.base import Context
 from crowdlearn.search.trial import Trial
 
@@ -51,12 +51,14 @@ def kind_of(shape: Shape) -> Kind:
 def opening_list(context: Context) -> list[Program]:
     shape, cook, estimate = context.shape, Cook(context), context.estimate
     recipes = _recipes(kind_of(shape))
+    # What the probe has measured must not change the probe, or it would run again.
+    cooks = {recipes[0]: Cook(context.unprobed)}
     # Each text brings two numbers, which measure its length.
     if kind_of(shape).has_prose and len(shape.numbers + shape.categories) <= 2 * len(shape.texts):
         recipes = sorted(recipes, key=lambda recipe: recipe.view not in ("words", "characters"))
     seconds: dict[Program, float] = {}
     for recipe in recipes:
-        if program := cook.program(recipe):
+        if program := cooks.get(recipe, cook).program(recipe):
             overrun = 1 if _stops_early(program) else max(recipe.overrun, 1)
             seconds.setdefault(program, overrun * estimate(program))
     programs, slow = list(seconds), SLOW * context.budget
@@ -110,7 +112,9 @@ class Opening:
             view = self.context.estimate(chain(split_last(trial.program)[0], FREE))
             spent = max(trial.cost - view, trial.cost / 2)
             effort = spent / (self.context.estimate(trial.program) - view)
-            self.context = replace(self.context, effort=min(max(effort, 0.1), 3.0))
+            booster = calls(trial.settled)[-1]
+            journey = rounds_of(booster) * booster.get("learning_rate")
+            self.context = replace(self.context, effort=min(max(effort, 0.1), 3.0), journey=journey)
             self._waiting = [p for p in opening_list(self.context) if p not in self._given]
 
 

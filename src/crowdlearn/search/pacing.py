@@ -62,8 +62,9 @@ class Pacer:
             (left - (self.refitter.work() + sum(coming)) / jobs) / (1 + own_fit / jobs),
         )
         expected = self.expected(program)
-        # A learner that is stopped short still gives a result.
-        needed = expected * (0.5 if stopped_early(split_last(program)[1]) else 1.1)
+        needed = 1.1 * expected
+        if stopped_early(split_last(program)[1]):  # It gives a result in half its time.
+            needed = expected * self._estimate(program, 0.5) / self._estimate(program)
         if needed > available and not is_vital:
             return None
         allowance = min(0.9 * available, max(1.3 * expected, 0.12 * self.clock.limit))
@@ -85,10 +86,10 @@ class Pacer:
         """The time to keep for a final fit, over the trial's. A booster gets more trees in it."""
         return MARGIN**2 * self.growth(program) / self.costs.folds
 
-    def _estimate(self, program: Program) -> float:
+    def _estimate(self, program: Program, share_of_rounds: float = 1) -> float:
         features, learner = self.costs.parts(program, self.costs.fold_rows)
         is_cached = split_last(program)[0] in self._cached_views
-        return 0.01 + self.costs.folds * (learner + features * (not is_cached))
+        return 0.01 + self.costs.folds * (share_of_rounds * learner + features * (not is_cached))
 
 
 def _families(program: Program) -> tuple[str, str]:

@@ -18,6 +18,7 @@ LONGEST_SCALE = 100.0
 LEARNING_RATES = (0.02, 0.03, 0.05, 0.08, 0.12, 0.18)
 HASTY_RATE, HASTY_THRIFT = 0.3, 5
 """Where most rows would go unused, more of them gain more than shorter steps do."""
+USUAL_TREES, MOST_TREES = 1500, 3000
 EPOCHS = (200, 50, 30, 20, 12, 8)
 FOREST_SIZES = (300, 200, 100, 50)
 MOST_FOREST_LEAVES = 600_000
@@ -87,7 +88,8 @@ class Cook:
         return [additions.on_scaled_target(size, shape) for size in sizes]
 
     def _boosters(self, model: Call) -> list[Call]:
-        shape, params = self.shape, dict(model.params) | {"n_estimators": 3000}
+        shape = self.shape
+        params: dict[str, Any] = dict(model.params) | {"n_estimators": MOST_TREES}
         if not shape.skewed:  # A logarithmic link suits prices and counts, where effects multiply.
             params.pop("objective", None)
         if shape.metric == "mae" and "LGBM" in model.path:
@@ -100,11 +102,18 @@ class Cook:
             params.pop("linear_tree", None)  # It would keep a dense copy of the rows.
             name = "rsm" if "CatBoost" in model.path else "colsample_bytree"
             params[name] = round(150 / self._width, 2) or 0.01
-        lowest = params.pop("learning_rate", 0)
-        highest = 0.08 if shape.rows < 3000 else 1  # On few rows, long steps overshoot.
-        rates = LEARNING_RATES + (HASTY_RATE,) * (self.context.thrift > HASTY_THRIFT)
         model = replace(model, params=tuple(params.items()))
-        return [model.set(learning_rate=rate) for rate in rates if lowest <= rate <= highest]
+        return [model.set(learning_rate=rate) for rate in self._rates(model)]
+
+    def _rates(self, booster: Call) -> list[float]:
+        """From the recipe's own upward, and none at which it would run out of trees."""
+        rates = LEARNING_RATES + (HASTY_RATE,) * (self.context.thrift > HASTY_THRIFT)
+        # Random or few splits take more trees.
+        is_slow = booster.get("extra_trees") or booster.get("num_leaves", 31) <= 8
+        needed = self.context.journey * (1 + is_slow) / USUAL_TREES
+        lowest = max(booster.get("learning_rate", 0), min(needed, 0.12))
+        highest = 0.08 if self.shape.rows < 3000 else 1  # On few rows, long steps overshoot.
+        return [rate for rate in rates if lowest <= rate <= max(highest, lowest)] or [0.12]
 
     def _forests(self, model: Call) -> list[Call]:
         rows = self.shape.rows

@@ -26,7 +26,7 @@ def default_grammar(context: Context) -> Grammar:
     """Built around the opening list, so that it holds whatever that does."""
     shape = context.shape
     builder = _Builder()
-    unscaled = builder.opening(replace(context, effort=1.0))
+    unscaled = builder.opening(context.unprobed)
     for symbol, templates in feature_rules(shape).items():
         for template in templates:
             builder.add(symbol, template)

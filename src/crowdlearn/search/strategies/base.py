@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import asinh
 from pathlib import Path
 
@@ -28,12 +28,18 @@ class Context:
     """Folders of the user's own knowledge, to add to the shipped one."""
     effort: float = 1.0
     """What boosters cost on this table, over what `estimate` says."""
+    journey: float = 0.0
+    """The trees that a plain booster needs on this table, times its learning rate; or 0."""
     thrift: float = 1.0
     """By how much to make programs cheaper, as the winners will be fitted on far more rows."""
     workers: int = 1
     """How many trials share the budget side by side. Under `--trials` it is 1, so runs repeat."""
     summarize: Callable[[], Mapping[str, float] | None] = lambda: None
     """Describes the table to the crowd model."""
+
+    @property
+    def unprobed(self) -> "Context":
+        return replace(self, effort=1.0, journey=0.0)
 
 
 def log_of(loss: float) -> float:
