@@ -94,7 +94,6 @@ def _others() -> Iterator[Recipe]:
         "scaled": (0.1, 30.0),
         "scaled_paired": (0.3,),
         "kernel": (3.0, 30.0),
-        "multiplied": (0.1,),
         "words": (3.0, 10.0),
         "characters": (3.0, 10.0),
     }.items():

@@ -15,6 +15,7 @@ from crowdlearn.search.opening import Kind, kind_of
 from crowdlearn.search.recipes import Recipe
 from crowdlearn.search.trial import Trial
 
+BOOSTERS = ("lightgbm", "xgboost", "catboost")
 LENGTH = 20
 HELP, FEWEST_HELPED = 0.002, 3
 """A recipe must gain so much on so many tables, or on a quarter of the few that it suits."""
@@ -106,6 +107,10 @@ def order_for(kind: Kind, replays: list[Replay]) -> list[Recipe]:
 
     while len(order) < LENGTH and (helpful := list(filter(helps, waiting))):
         order.append(max(helpful, key=worth))
+    for library in BOOSTERS:  # So that any --libraries finds one, on any table.
+        own = [r for r in waiting if r.learner == library and r.view in ("uncrossed", "trees")]
+        if not set(own) & set(order):
+            order.append(max(own, key=worth))
     return [_with_overrun(recipe, same_task) for recipe in order]
 
 
@@ -120,7 +125,7 @@ def _with_overrun(recipe: Recipe, replays: list[Replay]) -> Recipe:
     def overrun(replay: Replay, recipe: Recipe) -> float:
         return replay.results[recipe].seconds / replay.results[recipe].estimate
 
-    is_probed = recipe.learner in ("lightgbm", "xgboost", "catboost")
+    is_probed = recipe.learner in BOOSTERS
     ratios = [
         overrun(replay, recipe) / (overrun(replay, PROBE) if is_probed else 1)
         for replay in replays

@@ -65,8 +65,8 @@ def fit(tmp_path_factory):
     from crowdlearn.model.settings import Settings
     from crowdlearn.table.reading import ReadOptions, open_table
 
-    def fit(path, targets, reading=None, **settings):
-        reading, settings = reading or ReadOptions(), Settings(trials=2, jobs=1, **settings)
+    def fit(path, targets, reading=None, trials=2, **settings):
+        reading, settings = reading or ReadOptions(), Settings(trials=trials, jobs=1, **settings)
         file = open_table(path, reading, targets)
         with pytest.MonkeyPatch.context() as patch, workers(settings) as pool:
             patch.setattr("crowdlearn.model.fitting.SECONDS_PER_TRIAL", 0.05)

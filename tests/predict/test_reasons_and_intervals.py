@@ -30,7 +30,7 @@ def shops(rows, seed):
 @pytest.fixture(scope="module")
 def sales(fit, tmp_path_factory):
     shops(800, 0).to_csv(path := tmp_path_factory.mktemp("shops") / "train.csv", index=False)
-    return fit(path, ["sales"])
+    return fit(path, ["sales"], trials=3)  # The third is linear, as the sales are.
 
 
 def test_reasons_give_the_column_the_value_as_typed_the_direction_and_the_size(run, sales, save):

@@ -55,6 +55,13 @@ def test_crosses_see_what_single_columns_do_not():
     assert [abs(np.corrcoef(column, y)[0, 1]) > 0.9 for column in means.T] == [False, False, True]
 
 
+def test_a_category_has_the_same_count_in_training_and_afterwards():
+    X = towns(weight=np.random.default_rng(0).random(200))
+    encoder = TargetMeans(weighted=True)
+    counts = encoder.fit_transform(X, np.arange(200.0))[:, 1]
+    np.testing.assert_array_equal(encoder.transform(X)[:, 1], counts)
+
+
 def test_a_sample_keeps_a_class_of_one_row():
     y = np.zeros(1000, dtype=int)
     y[777] = 1

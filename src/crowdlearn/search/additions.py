@@ -5,10 +5,7 @@ from crowdlearn.program.shape import Shape
 from crowdlearn.program.tree import Call, call
 from crowdlearn.search.steering import STACKED
 
-NARROW = 30
-"""Columns up to which their pairs are worth multiplying out."""
 INTERACTIONS = call("crowdlearn.program.helpers.interactions.Interactions")
-PRODUCTS = call("sklearn.preprocessing.PolynomialFeatures", include_bias=False)
 
 
 def columns_of(shape: Shape) -> int:

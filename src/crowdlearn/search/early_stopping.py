@@ -85,11 +85,11 @@ def best_counts(grown: list[Grown]) -> tuple[int, int, int]:
     longest = max(len(one.curve) for one in grown)
     curves = sum(np.pad(g.curve, ((0, longest - len(g.curve)), (0, 0)), "edge") for g in grown)
     first, second = np.transpose(curves)
-    return _enough(second), _enough(first), _enough(first + second)
+    return _fewest(second), _fewest(first), _fewest(first + second)
 
 
-def _enough(curve: np.ndarray) -> int:
-    """The fewest rounds that are as good as any. Each further tree slows every prediction."""
+def _fewest(curve: np.ndarray) -> int:
+    """The first count that is as good as any. Each further tree slows every prediction."""
     return int(np.argmax(curve <= (1 + WORTHWHILE / 2) * np.nanmin(curve))) + 1
 
 

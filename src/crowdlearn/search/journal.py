@@ -12,7 +12,7 @@ from scipy import sparse
 
 from crowdlearn.errors import InputError
 from crowdlearn.program.printer import build
-from crowdlearn.program.tree import from_json, to_json
+from crowdlearn.program.tree import PASSTHROUGH, from_json, to_json
 from crowdlearn.search.problem import Problem
 from crowdlearn.search.trial import Trial
 
@@ -59,8 +59,8 @@ class Journal:
     def _still_builds(self, trial: Trial) -> bool:
         """An earlier release may have given a helper a parameter that it no longer has."""
         try:
-            build(trial.program, self._problem.constants)
-        except TypeError:
+            build(trial.settled or PASSTHROUGH, self._problem.constants)
+        except Exception:
             return False
         return True
 

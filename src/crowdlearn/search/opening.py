@@ -49,19 +49,8 @@ def kind_of(shape: Shape) -> Kind:
 
 
 def opening_list(context: Context) -> list[Program]:
-    shape, cook, estimate = context.shape, Cook(context), context.estimate
-    recipes = _recipes(kind_of(shape))
-    # What the probe has measured must not change the probe, or it would run again.
-    cooks = {recipes[0]: Cook(context.unprobed)}
-    # Each text brings two numbers, which measure its length.
-    if kind_of(shape).has_prose and len(shape.numbers + shape.categories) <= 2 * len(shape.texts):
-        recipes = sorted(recipes, key=lambda recipe: recipe.view not in ("words", "characters"))
-    seconds: dict[Program, float] = {}
-    for recipe in recipes:
-        if program := cooks.get(recipe, cook).program(recipe):
-            overrun = 1 if _stops_early(program) else max(recipe.overrun, 1)
-            seconds.setdefault(program, overrun * estimate(program))
-    programs, slow = list(seconds), SLOW * context.budget
+    seconds, slow = _with_seconds(context), SLOW * context.budget
+    programs = list(seconds)
     # The probe and one other stay, however slow, so that any --libraries leaves something to try.
     probe = next(filter(_boosts, programs))
     quickest = min(filterfalse(_boosts, programs), key=seconds.__getitem__)
@@ -73,6 +62,22 @@ def opening_list(context: Context) -> list[Program]:
         if program in (probe, quickest)
         or seconds[program] <= (context.budget if _stops_early(program) else slow)
     ]
+
+
+def _with_seconds(context: Context) -> dict[Program, float]:
+    """The programs that suit the table, in order, with what each should take."""
+    shape, seconds = context.shape, dict[Program, float]()
+    probe, *_ = recipes = _recipes(kind := kind_of(shape))
+    # Each text brings two numbers, which measure its length.
+    if kind.has_prose and len(shape.numbers) + len(shape.categories) <= 2 * len(shape.texts):
+        recipes = sorted(recipes, key=lambda recipe: recipe.view not in ("words", "characters"))
+    # What the probe has measured must not change the probe, or it would run again.
+    cook, unprobed = Cook(context), Cook(context.unprobed)
+    for recipe in recipes:
+        if program := (unprobed if recipe is probe else cook).program(recipe):
+            overrun = 1 if _stops_early(program) else max(recipe.overrun, 1)
+            seconds.setdefault(program, overrun * context.estimate(program))
+    return seconds
 
 
 @cache

@@ -24,6 +24,8 @@ FOREST_SIZES = (300, 200, 100, 50)
 MOST_FOREST_LEAVES = 600_000
 """Keeps `model.pkl` under about 100 MB."""
 VERY_WIDE = 400
+WIDEST_NETWORK = 10_000
+"""Columns past which its weights, and its batches, take too much memory."""
 MOST_CROSSED = 12
 
 LINEAR = "linear"
@@ -81,9 +83,13 @@ class Cook:
             return self._boosters(model) if is_booster(model) else self._forests(model)
         sizes = [model]
         if entry.name == "network":
+            if self._width > WIDEST_NETWORK:
+                return []
             model = model.set(pitch=0.0) if self._width > views.WIDE else model
             sizes = [model.set(max_iter=count) for count in EPOCHS]
         elif entry.name == "neighbours":
+            if shape.steered:  # It takes no weights.
+                return []
             sizes = [model.set(n_neighbors=min(model.get("n_neighbors", 5), shape.rows // 3 + 1))]
         return [additions.on_scaled_target(size, shape) for size in sizes]
 
@@ -172,8 +178,6 @@ def _extended(shape: Shape, trees: Program, scaled: Program) -> dict[str, Progra
         found[f"{name}_stacked"] = Union((trees, chain(scaled, score)))
     if additions.columns_of(shape) > 5:
         found["selected"] = chain(scaled, additions.selection(shape, "0.3*mean"))
-    if additions.columns_of(shape) <= additions.NARROW // 2:
-        found["multiplied"] = chain(scaled, additions.PRODUCTS)
     return found
 
 

@@ -42,8 +42,8 @@ class TargetMeans(TransformerMixin, BaseEstimator):
             earlier = groups.cumsum() - rows.to_numpy()
             if self.steered:
                 earlier = earlier.groupby([key, steps[order]]).transform("first")
-            self.totals_.append(groups.sum())
-            columns += [self.means(earlier), groups[["count"]].transform("sum") - 1]
+            self.totals_.append(totals := groups.sum())
+            columns += [self.means(earlier), totals[["count"]].loc[key].clip(lower=1)]
         return np.hstack(columns)[np.argsort(order)]
 
     def transform(self, X: pd.DataFrame) -> np.ndarray:
@@ -51,7 +51,7 @@ class TargetMeans(TransformerMixin, BaseEstimator):
         for key, known in zip(self.keys(X), self.totals_, strict=True):
             places = known.index.get_indexer(key)
             totals = known.to_numpy()[places] * (places[:, None] >= 0)
-            columns += [self.means(totals), totals[:, -1:]]
+            columns += [self.means(totals), totals[:, -1:].clip(min=1)]
         return np.hstack(columns)
 
     def keys(self, X: pd.DataFrame) -> list[Any]:

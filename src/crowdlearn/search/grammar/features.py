@@ -1,9 +1,12 @@
 """What the default grammar may put before each kind of learner."""
 
 from crowdlearn.program.shape import Shape
-from crowdlearn.program.tree import Program, Sequence, Union, Value
+from crowdlearn.program.tree import Program, Sequence, Union, Value, call
 from crowdlearn.search import additions, views
 from crowdlearn.search.grammar.rules import Symbol
+
+NARROW = 30
+"""Columns up to which their pairs are worth multiplying out."""
 
 
 def feature_rules(shape: Shape) -> dict[str, list[Value]]:
@@ -38,8 +41,9 @@ def _further_steps(shape: Shape) -> dict[str, list[Value]]:
         "HINT": [additions.main_axes(shape), *additions.scores(shape).values()],
         "EXPANSION": [kernel.set(kernel="laplacian"), kernel],
     }
-    if width <= additions.NARROW:
-        rules["EXPANSION"].append(additions.PRODUCTS)
+    if width <= NARROW:
+        products = call("sklearn.preprocessing.PolynomialFeatures", include_bias=False)
+        rules["EXPANSION"].append(products)
     if width > 5:
         rules["TREE_FEATURES"].append(_then(trees, "SELECTION"))
         rules["DENSE_FEATURES"] = [_then(dense, "SELECTION")]
