@@ -1,3 +1,5 @@
+from random import Random
+
 import pytest
 
 from crowdlearn.program.shape import Shape
@@ -22,6 +24,15 @@ def test_the_default_grammar_holds_the_opening_list(context_for, shape):
     grammar = load_grammar(context)
     assert [grammar.program(each) for each in grammar.opening] == opening_list(context)
     assert all(each.height <= grammar.depth for each in cover(grammar))
+
+
+def test_trees_with_sloping_leaves_never_get_raw_numbers(context_for):
+    grammar, random = load_grammar(context_for(SHAPES[2])), Random(0)
+    programs = [grammar.program(grammar.sample(random)) for _ in range(500)]
+    sloping = [program for program in programs if calls(program)[-1].get("linear_tree")]
+    assert sloping
+    assert all("SimpleImputer" in {node.class_name for node in calls(p)} for p in sloping)
+    assert not any("OrdinalEncoder" in {node.class_name for node in calls(p)} for p in sloping)
 
 
 def test_it_knows_the_roles_of_the_columns(context_for):

@@ -164,6 +164,8 @@ def _views(shape: Shape) -> dict[str, Program]:
         for name, view in _extended(shape, trees, found["scaled"]).items():
             view = stacked_from_the_table(view) if shape.steered else view
             found[name] = replace(view, name=f"{name}_features")
+    if trees != uncrossed:  # Its columns are in pairs already, and too many to pair again.
+        found["paired"] = trees
     return found
 
 

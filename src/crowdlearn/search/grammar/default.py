@@ -44,6 +44,8 @@ def default_grammar(context: Context) -> Grammar:
 
 def _group(model: Value) -> str:
     """Learners of one group take the same features."""
+    if any(node.get("linear_tree") for node in calls(model)):
+        return "DENSE"  # On raw numbers, one odd cell would send a leaf's line far off.
     for entry in (BY_PATH[node.path] for node in calls(model) if node.path in BY_PATH):
         return "TREE" if entry.takes_gaps else _GROUPS.get(entry.name, "DENSE")
     return "DENSE"
