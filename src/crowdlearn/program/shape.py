@@ -59,6 +59,11 @@ class Shape:
         return max(1, len(self.numbers) + len(self.categories) + text or self.sparse_filled)
 
     @property
+    def is_only_text(self) -> bool:
+        """Each text brings two numbers, which measure its length."""
+        return bool(self.texts) and len(self.numbers) + len(self.categories) <= 2 * len(self.texts)
+
+    @property
     def has_several_targets(self) -> bool:
         return self.task != "multiclass" and self.outputs > 1
 

@@ -68,15 +68,15 @@ def _with_seconds(context: Context) -> dict[Program, float]:
     """The programs that suit the table, in order, with what each should take."""
     shape, seconds = context.shape, dict[Program, float]()
     probe, *_ = recipes = _recipes(kind := kind_of(shape))
-    # Each text brings two numbers, which measure its length.
-    if kind.has_prose and len(shape.numbers) + len(shape.categories) <= 2 * len(shape.texts):
+    if kind.has_prose and shape.is_only_text:
         recipes = sorted(recipes, key=lambda recipe: recipe.view not in ("words", "characters"))
     # What the probe has measured must not change the probe, or it would run again.
     cook, unprobed = Cook(context), Cook(context.unprobed)
     for recipe in recipes:
         if program := (unprobed if recipe is probe else cook).program(recipe):
-            overrun = 1 if _stops_early(program) else max(recipe.overrun, 1)
-            seconds.setdefault(program, overrun * context.estimate(program))
+            overrun = 1 if _stops_early(program) else recipe.overrun
+            view = _view_seconds(program, context)
+            seconds.setdefault(program, view + overrun * (context.estimate(program) - view))
     return seconds
 
 
@@ -114,13 +114,17 @@ class Opening:
             return
         self._probe = None
         if trial.settled:
-            view = self.context.estimate(chain(split_last(trial.program)[0], FREE))
+            view = _view_seconds(trial.program, self.context)
             spent = max(trial.cost - view, trial.cost / 2)
             effort = spent / (self.context.estimate(trial.program) - view)
             booster = calls(trial.settled)[-1]
             journey = rounds_of(booster) * booster.get("learning_rate")
             self.context = replace(self.context, effort=min(max(effort, 0.1), 3.0), journey=journey)
             self._waiting = [p for p in opening_list(self.context) if p not in self._given]
+
+
+def _view_seconds(program: Program, context: Context) -> float:
+    return context.estimate(chain(split_last(program)[0], FREE))
 
 
 def _boosts(program: Program) -> bool:

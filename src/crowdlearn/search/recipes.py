@@ -151,7 +151,7 @@ def _views(shape: Shape) -> dict[str, Program]:
     found = {
         "uncrossed": uncrossed,
         "trees": trees,
-        "plain": views.plain(shape),
+        "plain": uncrossed if shape.is_only_text else views.plain(shape),
         "scaled": views.scaled(shape),
         "ranks": views.ranks(shape),
         "splines": views.splines(shape),
