@@ -33,10 +33,8 @@ class Kind(NamedTuple):
 
     @property
     def name(self) -> str:
-        size, task = (
-            "large" if self.is_large else "small",
-            "classes" if self.has_classes else "numbers",
-        )
+        size = "large" if self.is_large else "small"
+        task = "classes" if self.has_classes else "numbers"
         return f"{size}, {task}" + ", prose" * self.has_prose
 
 

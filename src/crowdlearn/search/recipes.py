@@ -4,11 +4,11 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from crowdlearn.program.catalogue import BY_NAME, learner
-from crowdlearn.program.shape import MANY_VALUED, Shape
-from crowdlearn.program.tree import Call, Program, Union, Value, call, chain
+from crowdlearn.program.shape import Shape
+from crowdlearn.program.tree import Call, Program, Value, call, chain
 from crowdlearn.search import additions, views
+from crowdlearn.search.menu import VERY_WIDE, views_for
 from crowdlearn.search.rounds import is_booster
-from crowdlearn.search.steering import stacked_from_the_table
 from crowdlearn.search.strategies.base import Context
 
 SHARE = 0.07
@@ -19,14 +19,13 @@ LEARNING_RATES = (0.02, 0.03, 0.05, 0.08, 0.12, 0.18)
 HASTY_RATE, HASTY_THRIFT = 0.3, 5
 """Where most rows would go unused, more of them gain more than shorter steps do."""
 USUAL_TREES, MOST_TREES = 1500, 3000
+"""A rate is chosen so that the first should do. Early stopping may go on to the second."""
 EPOCHS = (200, 50, 30, 20, 12, 8)
 FOREST_SIZES = (300, 200, 100, 50)
 MOST_FOREST_LEAVES = 600_000
 """Keeps `model.pkl` under about 100 MB."""
-VERY_WIDE = 400
 WIDEST_NETWORK = 10_000
 """Columns past which its weights, and its batches, take too much memory."""
-MOST_CROSSED = 12
 
 LINEAR = "linear"
 """Logistic or ridge regression. As one recipe, they share what is learned of them."""
@@ -41,6 +40,7 @@ class Recipe:
     """A name in the catalogue, `LINEAR`, or an import path."""
     params: tuple[tuple[str, Value], ...] = ()
     helpings: float = 1.0
+    """How many shares of the budget it gets."""
     overrun: float = field(default=1.0, compare=False)
     """What its learner was measured to take, over the estimate."""
 
@@ -50,7 +50,7 @@ class Cook:
 
     def __init__(self, context: Context) -> None:
         self.context, self.shape = context, context.shape
-        self.views = _views(self.shape)
+        self.views = views_for(self.shape)
 
     def program(self, recipe: Recipe) -> Program | None:
         """None if the recipe does not suit the table."""
@@ -123,9 +123,8 @@ class Cook:
 
     def _forests(self, model: Call) -> list[Call]:
         rows = self.shape.rows
-        leaf = max(
-            model.get("min_samples_leaf", 1), 1 if rows < 8000 else 3 if rows < 50_000 else 10
-        )
+        smallest = 1 if rows < 8000 else 3 if rows < 50_000 else 10
+        leaf = max(model.get("min_samples_leaf", 1), smallest)
         model = model.set(min_samples_leaf=leaf)
         if self._width > views.WIDE:
             model = model.set(max_features="sqrt")
@@ -142,48 +141,3 @@ def _linear(freedom: Any, shape: Shape) -> Call:
         return learner("logistic", True, C=freedom, solver="newton-cg")
     ridge = learner("ridge", False, alpha=round(1 / freedom**0.5, 1))
     return additions.on_scaled_target(ridge, shape)
-
-
-def _views(shape: Shape) -> dict[str, Program]:
-    """Those that suit the table, by the names that recipes use."""
-    uncrossed = views.trees(shape)
-    trees = views.crossed(shape) if _is_mostly_categories(shape) else uncrossed
-    found = {
-        "uncrossed": uncrossed,
-        "trees": trees,
-        "plain": uncrossed if shape.is_only_text else views.plain(shape),
-        "scaled": views.scaled(shape),
-        "ranks": views.ranks(shape),
-        "splines": views.splines(shape),
-    }
-    if shape.texts:
-        found |= {"words": views.words(shape), "characters": views.characters(shape)}
-    if 1 < len(shape.categories + shape.codes) <= MOST_CROSSED:
-        found["crossed"] = views.crossed(shape)
-    if not shape.sparse_width and len(shape.numbers) <= VERY_WIDE:
-        for name, view in _extended(shape, trees, found["scaled"]).items():
-            view = stacked_from_the_table(view) if shape.steered else view
-            found[name] = replace(view, name=f"{name}_features")
-    if trees != uncrossed:  # Its columns are in pairs already, and too many to pair again.
-        found["paired"] = trees
-    return found
-
-
-def _extended(shape: Shape, trees: Program, scaled: Program) -> dict[str, Program]:
-    found = {
-        "paired": chain(trees, additions.INTERACTIONS),
-        "scaled_paired": chain(scaled, additions.INTERACTIONS, views.scaled_numbers(shape)),
-        "kernel": chain(scaled, additions.kernel_map(shape).set(kernel="laplacian")),
-        "rotated": Union((trees, chain(scaled, additions.main_axes(shape)))),
-    }
-    for name, score in additions.scores(shape).items():
-        found[f"{name}_stacked"] = Union((trees, chain(scaled, score)))
-    if additions.columns_of(shape) > 5:
-        found["selected"] = chain(scaled, additions.selection(shape, "0.3*mean"))
-    return found
-
-
-def _is_mostly_categories(shape: Shape) -> bool:
-    many, encoded = shape.column_lists[MANY_VALUED.name], shape.categories + shape.codes
-    columns = len(shape.numbers) + len(shape.categories)
-    return len(many) >= max(3, columns / 2) and len(encoded) <= MOST_CROSSED

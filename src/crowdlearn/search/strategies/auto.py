@@ -1,4 +1,4 @@
-"""The default search: a tuned opening, then best first by expected gain to the blend."""
+"""The default search: a learned opening, then best first by expected gain to the blend."""
 
 from collections import deque
 from math import sqrt
