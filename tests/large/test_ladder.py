@@ -15,6 +15,7 @@ from crowdlearn.model import fitting, sampling
 from crowdlearn.model.preparing import Examples, prepare
 from crowdlearn.model.settings import Settings
 from crowdlearn.program.catalogue import learner
+from crowdlearn.program.naming import function_name
 from crowdlearn.program.printer import build, run_source
 from crowdlearn.program.settling import settle
 from crowdlearn.program.shape import Shape
@@ -22,8 +23,10 @@ from crowdlearn.program.tree import PASSTHROUGH, call, chain
 from crowdlearn.search import final_fit, ladder, sizing, views
 from crowdlearn.search.bench import Bench
 from crowdlearn.search.cutting_short import fit_until
-from crowdlearn.search.promotion import Rematch
+from crowdlearn.search.promotion import Outlook, Rematch
 from crowdlearn.search.rounds import with_rounds
+from crowdlearn.search.standings import Standings
+from crowdlearn.search.trial import Trial
 from crowdlearn.table.schema import ColumnChoices
 
 ROWS, SAMPLE = 12_000, 4000
@@ -190,3 +193,16 @@ def test_a_fit_that_is_cut_short_equals_one_with_fewer_rounds(name):
     assert rounds < 50_000
     plain = build(with_rounds(settled, rounds)).fit(X, y)
     np.testing.assert_array_equal(model.predict_proba(X), plain.predict_proba(X))
+
+
+@pytest.mark.parametrize(("most_rows", "winner"), [(5000, "network"), (500_000, "lightgbm")])
+def test_a_network_that_leads_on_a_sample_gives_way_on_far_more_rows(table, most_rows, winner):
+    problem = prepare(Examples(table, ["churn"]), Settings()).problem
+    truth, standings = np.eye(2)[problem.y[problem.validated]], Standings(problem, 1)
+    for name, sureness in ("network", 0.52), ("lightgbm", 0.5):
+        program = chain(views.scaled(problem.shape), learner(name, True))
+        predictions = 0.5 + sureness * (truth - 0.5)
+        trial = Trial(program, "ok", predictions=predictions, rows=2000, fit_seconds=0.1)
+        standings.add(trial, lambda _: True)
+    outlook = Outlook(sizing.costs_of(problem), np.inf, most_rows, 0.0, resizes=False)
+    assert function_name(outlook.contenders(standings, 0.01)[0].program) == winner

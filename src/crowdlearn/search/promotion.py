@@ -10,7 +10,7 @@ from crowdlearn.program.settling import rounded
 from crowdlearn.program.tree import Call, Program, chain, split_last
 from crowdlearn.search.blending import Choice
 from crowdlearn.search.costs import Costs
-from crowdlearn.search.rounds import is_booster, rounds_of, with_rounds
+from crowdlearn.search.rounds import is_booster, is_network, rounds_of, with_rounds
 from crowdlearn.search.standings import Standings
 from crowdlearn.search.strategies.base import Context, Strategy
 from crowdlearn.search.trial import Trial
@@ -21,6 +21,8 @@ TREE_SIZES = {"num_leaves": 31, "depth": 6, "max_depth": 6}
 """Each library's parameter for it, and its default."""
 CAUTION = 1.25
 """The margin of time for a learner that cannot be cut short."""
+NETWORK_REACH = 8
+"""A network leads on a sample, but on over so many times the rows, boosters overtake it."""
 NEARLY = 0.6
 """A program that has time for this share of the leader's rows may join it."""
 
@@ -79,7 +81,11 @@ class Outlook:
             loss = problem.smooth_loss(problem.validated, Choice(((1.0, trial),)).predictions())
             return loss * (1 - gain) ** log2(rows[id(trial)])
 
-        ranked = sorted(trials, key=final_loss)
+        def is_outgrown(trial: Trial) -> bool:
+            is_far = rows[id(trial)] > NETWORK_REACH * trial.rows
+            return is_far and is_network(split_last(trial.program)[1])
+
+        ranked = sorted([t for t in trials if not is_outgrown(t)] or trials, key=final_loss)
         return [trial for trial in ranked if rows[id(trial)] >= NEARLY * rows[id(ranked[0])]]
 
     def _resized(self, program: Program, growth: float) -> Program:
