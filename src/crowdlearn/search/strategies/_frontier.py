@@ -59,6 +59,9 @@ class Frontier:
     def open(self, program: Program, derivation: Derivation) -> None:
         family, _ = self._proposed[program] = self._admit(program, derivation)
         family.running[program] = family.waiting.pop(program)
+        for other in self._families.values():  # Two derivations may name its view differently.
+            if other.waiting.pop(program, None):
+                self._offers.pop(other, None)
 
     def close(self, trial: Trial) -> None:
         family, candidate = self._proposed[trial.program]
