@@ -2,8 +2,10 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import sparse
+from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
+from sklearn.preprocessing import FunctionTransformer
 
-from crowdlearn.program.helpers.blend import sample_rows
+from crowdlearn.program.helpers.blend import BlendMultilabel, BlendRegressor, sample_rows
 from crowdlearn.program.helpers.interactions import Interactions
 from crowdlearn.program.helpers.network import NetworkClassifier, NetworkRegressor
 from crowdlearn.program.helpers.target_means import TargetMeans
@@ -60,6 +62,17 @@ def test_a_category_has_the_same_count_in_training_and_afterwards():
     encoder = TargetMeans(weighted=True)
     counts = encoder.fit_transform(X, np.arange(200.0))[:, 1]
     np.testing.assert_array_equal(encoder.transform(X)[:, 1], counts)
+
+
+@pytest.mark.parametrize(
+    ("blend", "learner"),
+    [(BlendMultilabel, KNeighborsClassifier), (BlendRegressor, KNeighborsRegressor)],
+)
+def test_a_batch_that_is_shared_among_cores_keeps_its_rows_and_targets(blend, learner):
+    X = np.random.default_rng(0).normal(size=(1500, 3))
+    y = (X > 0).astype(int)
+    model = blend({"all": FunctionTransformer()}, [(1.0, "all", learner(1))]).fit(X, y)
+    np.testing.assert_array_equal(model.predict(X), y)
 
 
 def test_a_sample_keeps_a_class_of_one_row():

@@ -54,11 +54,8 @@ class Script:
         printer.expression(replace(program, name="build_pipeline"))
         docstring, readers, main = f'"""{self.summary}"""', [], []
         if self.reader:
-            docstring, readers = (
-                _DOCSTRING.format(summary=self.summary),
-                [self.reader, self.splitter],
-            )
-            main = [self._main(printer, program)]
+            docstring = _DOCSTRING.format(summary=self.summary)
+            readers, main = [self.reader, self.splitter], [self._main(printer, program)]
             for name in sorted(names_in(self.splitter) & set(vars(tidy))):
                 printer.symbol(f"{tidy.__name__}.{name}")
         imports, constants, functions, helpers = printer.sections()

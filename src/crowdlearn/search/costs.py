@@ -101,9 +101,8 @@ class Costs:
             return keys * (0.003 + 2e-7 * size.rows), replace(size, width=width, filled=width)
         if kind == "Interactions":
             seconds = 0.02 + 1e-5 * min(size.rows, 8000) * size.outputs**0.5 + 1e-6 * size.rows
-            return seconds + 1e-3 * size.width, replace(
-                size, width=size.width + 14, filled=size.filled + 14
-            )
+            wider = replace(size, width=size.width + 14, filled=size.filled + 14)
+            return seconds + 1e-3 * size.width, wider
         if kind.endswith(("Classifier", "Regressor")):
             return 0.05 + 2e-6 * size.cells * size.outputs, size
         growth = {"SplineTransformer": 7, "PolynomialFeatures": size.width / 2}.get(kind, 1)

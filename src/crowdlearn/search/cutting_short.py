@@ -26,9 +26,8 @@ def fit_until(model: Any, X: Any, y: np.ndarray, deadline: float, **params: Any)
             model.fit(X, y, **params)
             model.callbacks, model.n_estimators = None, timer.rounds
         case "catboost":
-            timer.fewest = STEADY_CATBOOST * (
-                "leaf_estimation_iterations" not in model.get_params()
-            )
+            if "leaf_estimation_iterations" not in model.get_params():
+                timer.fewest = STEADY_CATBOOST
             model.fit(X, y, callbacks=[callback_for(model, timer.is_last_round)], **params)
         case _ if hasattr(model, "epochs"):
             any(map(timer.is_last_round, model.epochs(X, y, **params)))
