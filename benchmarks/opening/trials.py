@@ -14,6 +14,7 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.tables import Table
 from crowdlearn.model.preparing import Examples, prepare
+from crowdlearn.model.problems import enough_folds
 from crowdlearn.model.settings import Settings
 from crowdlearn.program.printer import build
 from crowdlearn.program.settling import settle
@@ -71,8 +72,7 @@ def _problem(table: Table) -> Problem:
     cells = open_table(table.path, expected=table.targets).frame.drop(columns=table.drop)
     cells = cells.sample(min(len(cells), MOST_ROWS), random_state=0).sort_index(ignore_index=True)
     problem = prepare(Examples(cells, table.targets), Settings(metric=table.metric)).problem
-    validated = np.cumsum([len(fold.valid) for fold in problem.folds])
-    return replace(problem, folds=problem.folds[: validated.searchsorted(VALIDATION_ROWS) + 1])
+    return replace(problem, folds=enough_folds(problem.folds, VALIDATION_ROWS))
 
 
 def _results(bench: Bench, recipes: list[Recipe]) -> dict[Recipe, Result | None]:

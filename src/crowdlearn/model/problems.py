@@ -117,7 +117,7 @@ def sparse_with_weights(matrix: Any, weights: Any, rows: np.ndarray) -> tuple[An
     return matrix[rows], None if weights is None else weights[rows]
 
 
-def enough_folds(folds: list[Fold]) -> list[Fold]:
+def enough_folds(folds: list[Fold], rows: float = 0.85 * ENOUGH_VALIDATION_ROWS) -> list[Fold]:
     """On a large table, one or two folds already tell programs apart."""
     validated = np.cumsum([len(fold.valid) for fold in folds])
-    return folds[: np.searchsorted(validated, 0.85 * ENOUGH_VALIDATION_ROWS) + 1]
+    return folds[: np.searchsorted(validated, rows) + 1]
