@@ -3,9 +3,10 @@ import pandas as pd
 import pytest
 from scipy import sparse
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
-from sklearn.preprocessing import FunctionTransformer
+from sklearn.preprocessing import FunctionTransformer, OrdinalEncoder
 
 from crowdlearn.program.helpers.blend import BlendMultilabel, BlendRegressor, sample_rows
+from crowdlearn.program.helpers.codes import Codes
 from crowdlearn.program.helpers.interactions import Interactions
 from crowdlearn.program.helpers.network import NetworkClassifier, NetworkRegressor
 from crowdlearn.program.helpers.target_means import TargetMeans
@@ -27,6 +28,15 @@ def moved_rows(encoder, X, row):
     changed[[row, 1]] += [5, -5]  # Row 1 is in another town, and keeps the overall mean.
     differs = ~np.isclose(encoder.fit_transform(X, y), encoder.fit_transform(X, changed))
     return set(np.flatnonzero(differs.any(axis=1) & (X["town"] == X["town"].iloc[row])))
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_codes_are_those_of_the_ordinal_encoder(seed):
+    rng, words = np.random.default_rng(seed), ["", "a", "B", "é", "10", "9", "a b", "東", "z"]
+    train, new = (pd.DataFrame(rng.choice(words, (8, 3)), columns=list("xyz")) for _ in "12")
+    library = OrdinalEncoder(handle_unknown="use_encoded_value", unknown_value=-1).fit(train)
+    assert (library.transform(new) == -1).any()
+    np.testing.assert_array_equal(Codes().fit(train).transform(new), library.transform(new))
 
 
 def test_no_row_is_encoded_with_its_own_target():

@@ -29,7 +29,9 @@ NOTES = {
 }
 WIDE = 150
 """Numeric columns past which a view does not multiply them."""
+MANY_LEVELS, MANY_ROWS = 500, 5000
 
+_CODES = call("crowdlearn.program.helpers.codes.Codes")
 _Route = tuple[Program, str | Constant | tuple[str | Constant, ...]]
 
 
@@ -43,6 +45,12 @@ def _function(path: str) -> Call:
 
 def _one_hot(**params: Value) -> Call:
     return _preprocessing("OneHotEncoder", handle_unknown="ignore", **params)
+
+
+def _one_hot_categories(shape: Shape, **params: Value) -> _Route:
+    """At each call, the encoder goes through all the strings that it knows. Codes spare it that."""
+    is_slow = sum(count for _, count in shape.categories) > MANY_LEVELS or shape.rows > MANY_ROWS
+    return chain(*[_CODES] * is_slow, _one_hot(**params)), CATEGORIES
 
 
 def _imputer(shape: Shape) -> Call:
@@ -105,8 +113,7 @@ def _text_scores(shape: Shape) -> list[_Route]:
 
 
 def _tree_routes(shape: Shape) -> list[_Route]:
-    codes = _preprocessing("OrdinalEncoder", handle_unknown="use_encoded_value", unknown_value=-1)
-    return [(PASSTHROUGH, NUMERIC), (codes, CATEGORIES)]
+    return [(PASSTHROUGH, NUMERIC), (_CODES, CATEGORIES)]
 
 
 def plain(shape: Shape) -> Program:
@@ -130,7 +137,7 @@ def _dense(shape: Shape, name: str, numbers: Program) -> Program:
     standard = _preprocessing("StandardScaler")
     routes: list[_Route] = [
         (numbers, NUMERIC),
-        (_one_hot(max_categories=24, sparse_output=False), CATEGORIES),
+        _one_hot_categories(shape, max_categories=24, sparse_output=False),
         (chain(_target_means(shape), standard), MANY_VALUED),
         *((chain(step, standard), text) for step, text in _text_scores(shape)),
     ]
@@ -158,7 +165,7 @@ def splines(shape: Shape) -> Program:
     elif len(shape.numbers) <= WIDE:
         numbers = chain(numbers, _preprocessing("SplineTransformer", degree=2))
     codes = chain(call("sklearn.impute.SimpleImputer"), _one_hot())
-    routes: list[_Route] = [(numbers, NUMERIC), (_one_hot(), CATEGORIES), (codes, CODES)]
+    routes: list[_Route] = [(numbers, NUMERIC), _one_hot_categories(shape), (codes, CODES)]
     routes += [(_common_words(shape), name) for name, _ in shape.texts]
     return _view(shape, "spline" if 0 < len(shape.numbers) <= WIDE else "linear", routes)
 
