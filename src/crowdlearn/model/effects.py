@@ -6,12 +6,14 @@ speaks of the user's own columns. Where effects add up, it is the column's Shapl
 """
 
 import warnings
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy.special import logit
 
+from crowdlearn.model.repeats import sparing_repeats
 from crowdlearn.model.saved import Model
 from crowdlearn.table.respelling import respell_numbers
 
@@ -41,6 +43,7 @@ def background(X: pd.DataFrame, names: list[str], y: np.ndarray) -> dict[str, An
 def column_effects(model: Model, rows: pd.DataFrame) -> tuple[list[str], np.ndarray]:
     """The columns, and effects by row, column and output: in the target's units, or log odds."""
     kept = model.extra("background")
+    model = replace(model, pipeline=sparing_repeats(model.pipeline))
     sample = pd.DataFrame(kept["cells"], columns=kept["names"]).infer_objects()
     # An edited pipeline need not use every column that it was given.
     swaps = {name: _typical(model, sample, rows[name]) for name in sample if name in rows}
