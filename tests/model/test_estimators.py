@@ -8,6 +8,7 @@ import pandas as pd
 import polars as pl
 import pytest
 from scipy import sparse
+from sklearn import config_context
 from sklearn.base import clone
 from sklearn.datasets import make_multilabel_classification
 from sklearn.metrics import f1_score, make_scorer, roc_auc_score
@@ -44,6 +45,18 @@ def test_every_kind_of_table_is_learned_from_and_saved(convert, tmp_path):
         np.testing.assert_array_equal(twin.predict(convert(X)), model.predict(convert(X)))
         assert twin.source_ == model.source_
         assert twin.leaderboard_["weight"].sum() == pytest.approx(1)
+
+
+def test_a_notebook_may_ask_every_transformer_for_frames(customers):
+    rows = customers("bill")
+    y = rows.pop("bill")
+    with config_context(transform_output="pandas"):
+        model = AutoRegressor(trials=4).fit(rows, y)
+        predicted, reasons = model.predict(rows), model.explain(rows[:3])
+        retrained = clone(model.pipeline_).fit(rows, y).predict(rows)
+    assert "TfidfVectorizer" in model.source_
+    np.testing.assert_allclose([predicted, retrained], [model.predict(rows)] * 2)
+    pd.testing.assert_frame_equal(reasons, model.explain(rows[:3]))
 
 
 @pytest.mark.parametrize("name", METRICS)

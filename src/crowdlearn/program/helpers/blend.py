@@ -7,6 +7,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from joblib import cpu_count
+from sklearn import config_context
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, clone
 from sklearn.utils import gen_even_slices
 from sklearn.utils.parallel import Parallel, delayed
@@ -46,7 +47,8 @@ class Blend(BaseEstimator):
             X, y = getattr(X, "iloc", X)[rows], y[rows]
             params = {name: np.asarray(param)[rows] for name, param in params.items()}
         self.features_ = clone(self.features)
-        with threadpool_limits(1):  # One thread for each member, so that fits repeat.
+        # One thread for each member, so that fits repeat.
+        with threadpool_limits(1), config_context(transform_output="default"):
             views = {name: f.fit_transform(X, y) for name, f in self.features_.items()}
             self.learners_ = Parallel(n_jobs=-1, prefer="threads")(
                 delayed(clone(learner).fit)(views[name], y, **params)
@@ -55,7 +57,8 @@ class Blend(BaseEstimator):
         return self
 
     def average(self, X: Any, method: str) -> np.ndarray:
-        views = {name: f.transform(X) for name, f in self.features_.items()}
+        with config_context(transform_output="default"):  # Frames cannot be sparse.
+            views = {name: f.transform(X) for name, f in self.features_.items()}
         weights, names, _ = zip(*self.members, strict=True)
 
         def of(rows: slice) -> np.ndarray:
