@@ -24,7 +24,6 @@ from crowdlearn.search.problem import Problem
 from crowdlearn.search.recipes import Cook, Recipe
 from crowdlearn.search.rounds import stopped_early
 from crowdlearn.search.sizing import costs_of
-from crowdlearn.search.strategies._mined import seconds_of
 from crowdlearn.search.strategies.base import Context
 from crowdlearn.table.reading import open_table
 
@@ -82,7 +81,7 @@ def _results(bench: Bench, recipes: list[Recipe]) -> dict[Recipe, Result | None]
     def suits(recipe: Recipe, program: Program) -> bool:
         if "." not in recipe.learner:
             return bool(stopped_early(split_last(program)[1])) or costs.trial(program) < 4 * LONGEST
-        is_quick = seconds_of(program, recipe.learner, costs.trial) < LONGEST
+        is_quick = costs.trial(program) < LONGEST
         return is_quick and is_classifier(build(call(recipe.learner))) == shape.has_classes
 
     results: dict[Recipe, Result | None] = dict.fromkeys(recipes)

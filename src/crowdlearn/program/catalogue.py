@@ -257,6 +257,11 @@ def learner(name: str, has_classes: bool, /, **params: Value) -> Call:
     return call(path, **params)
 
 
+def is_tree(path: str) -> bool:
+    """Whether a component, ours or a mined one, is made of trees, and so needs no scaling."""
+    return any(word in path for word in ("Tree", "Forest", "Boost", "Bagging", "XGB", "LGBM"))
+
+
 def libraries(program: Program) -> set[str]:
     """The top-level packages that a program's components come from, our helpers aside."""
     return {node.path.partition(".")[0] for node in calls(program)} - {"crowdlearn"}

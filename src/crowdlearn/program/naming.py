@@ -3,7 +3,7 @@
 import re
 
 from crowdlearn.program.catalogue import BY_PATH
-from crowdlearn.program.tree import Call, Program, calls, split_last, walk
+from crowdlearn.program.tree import Call, Program, Union, calls, split_last, walk
 
 
 def function_name(program: Program) -> str:
@@ -22,8 +22,13 @@ def view_name(view: Program) -> str:
     if view.name or not calls(view):
         return view.name or "features"
     first = next((node.name for node in walk(view) if isinstance(node, Program) and node.name), "")
-    last = snake_case((calls(split_last(view)[1]) or calls(view))[0].class_name)
+    last = snake_case((calls(_last_step(view)) or calls(view))[0].class_name)
     return f"{first.removesuffix('_features')}_{last}_features".lstrip("_")
+
+
+def _last_step(view: Program) -> Program:
+    last = split_last(view)[1]
+    return _last_step(last.branches[-1]) if isinstance(last, Union) else last
 
 
 def snake_case(name: str) -> str:

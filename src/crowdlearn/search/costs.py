@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from crowdlearn.program.catalogue import BY_PATH, Size
+from crowdlearn.program.catalogue import BY_PATH, Size, learner
 from crowdlearn.program.shape import NUMERIC, Shape
 from crowdlearn.program.tree import (
     Call,
@@ -16,6 +16,19 @@ from crowdlearn.program.tree import (
 )
 
 _Flow = tuple[float, Size]
+# For slow mined components, a relative in the catalogue, and how many times as long they take.
+_RELATIVES = {
+    "GradientBoosting": (learner("random_forest", False), 0.4),
+    "Bagging": (learner("random_forest", False), 0.1),
+    "DecisionTree": (learner("random_forest", False), 0.005),
+    "MLP": (learner("network", False), 3),
+    "NuSV": (learner("svm", True), 2),
+    "LabelPropagation": (learner("svm", True), 1),
+    "LabelSpreading": (learner("svm", True), 1),
+    "GaussianProcess": (learner("kernel_ridge", False), 15),
+    "KernelPCA": (learner("kernel_ridge", False), 15),
+    "LogisticRegressionCV": (learner("logistic", True), 15),
+}
 
 
 class Costs:
@@ -39,17 +52,18 @@ class Costs:
         width = shape.sparse_width or len(shape.numbers) + len(shape.categories)
         outputs = shape.outputs if shape.task == "multiclass" else 1
         size = Size(rows, width, shape.sparse_filled or width, outputs)
-        features, learner = split_last(program)
+        features, last = split_last(program)
         if (features, rows) not in self._views:
             self._views[features, rows] = self._flow(features, size, ())
         seconds, size = self._views[features, rows]
         targets = shape.outputs if shape.has_several_targets else 1
-        return seconds, targets * self._flow(learner, size, ())[0]
+        return seconds, targets * self._flow(last, size, ())[0]
 
     def _flow(self, program: Program, size: Size, names: tuple[str, ...]) -> _Flow:
         match program:
             case Call():
-                return self._call(program, size, names)
+                seconds, output = self._call(program, size, names)
+                return max(seconds, _by_relatives(program, size)), output
             case Sequence():
                 total = 0.0
                 for step in program.steps:
@@ -110,9 +124,20 @@ class Costs:
         width = width if isinstance(width, int | float) and width >= 1 else size.width
         is_dense = node.get("n_components") or kind in ("StandardScaler", "QuantileTransformer")
         filled = width if is_dense else size.filled * growth
-        effort = {"OrdinalEncoder": 7e-7, "QuantileTransformer": 1e-7}.get(kind, 1.5e-8)
+        effort = {"OrdinalEncoder": 7e-7, "Codes": 1e-7, "QuantileTransformer": 1e-7}.get(
+            kind, 1.5e-8
+        )
         cube = 3e-10 * width**3 if kind == "Nystroem" else 0
         return 0.001 + effort * size.rows * filled + cube, replace(size, width=width, filled=filled)
+
+
+def _by_relatives(node: Call, size: Size) -> float:
+    return sum(
+        times * BY_PATH[relative.path].seconds(size, relative)
+        for part in calls(node)
+        for start, (relative, times) in _RELATIVES.items()
+        if part.class_name.startswith(start)
+    )
 
 
 def _vectorizer(node: Call, size: Size) -> _Flow:

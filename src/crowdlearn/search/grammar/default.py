@@ -17,8 +17,8 @@ from crowdlearn.search.strategies.base import Context
 
 LEAST_PROGRAMS = 3
 """A shipped component that fewer programs used is left out."""
-# The views have done the work of these already, and some of them take no numbers.
-_COVERED = re.compile(r".*(feature_extraction|impute|dummy|Encoder|Label).*")
+# The views and their steps do the work of these already, and some take no numbers.
+_COVERED = re.compile(r".*(feature_extraction|impute|dummy|Encoder|Label|SelectFromModel).*")
 _GROUPS = {"logistic": "LINEAR", "ridge": "LINEAR", "naive_bayes": "WORD"}
 
 

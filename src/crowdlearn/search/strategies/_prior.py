@@ -1,6 +1,5 @@
 """What is believed of a program before it runs."""
 
-import re
 from functools import cache
 from itertools import pairwise
 from math import exp, log
@@ -8,6 +7,7 @@ from sys import float_info
 
 from crowdlearn.crowd.components import Kind
 from crowdlearn.crowd.knowledge import load_knowledge
+from crowdlearn.program.catalogue import is_tree
 from crowdlearn.program.tree import Call, Program, Sequence, Union
 from crowdlearn.search.steering import STACKED
 from crowdlearn.search.strategies.base import Context
@@ -18,7 +18,6 @@ FURTHER_STEP = 0.4
 """The merit that a program keeps for each step past its first two."""
 IDLE_STEP = 0.02
 """And for a step that is repeated, or a scaler that a tree or another scaler follows."""
-_TREES = re.compile("Tree|Forest|Boost|LGBM|XGB")
 
 
 class Prior:
@@ -43,7 +42,7 @@ def merit(paths: tuple[str, ...]) -> float:
     """Less for each step, and far less for one that is undone or changes nothing."""
     idle = sum(
         first == second
-        or (first.endswith("Scaler") and bool(second.endswith("Scaler") or _TREES.search(second)))
+        or (first.endswith("Scaler") and (second.endswith("Scaler") or is_tree(second)))
         for first, second in pairwise(paths)
     )
     return max(FURTHER_STEP ** max(len(paths) - 2, 0) * IDLE_STEP**idle, float_info.min)

@@ -7,9 +7,10 @@ from math import ceil
 
 from crowdlearn.crowd.components import Kind
 from crowdlearn.crowd.knowledge import load_knowledge
-from crowdlearn.program.tree import PASSTHROUGH, Program, chain
+from crowdlearn.program.catalogue import is_tree
+from crowdlearn.program.tree import PASSTHROUGH, Program, chain, split_last
+from crowdlearn.search.rounds import is_booster
 from crowdlearn.search.strategies._chains import Chain
-from crowdlearn.search.strategies._mined import is_tree, seconds_of
 from crowdlearn.search.strategies.base import Context, Strategy
 from crowdlearn.search.trial import Trial
 from crowdlearn.table.splits import FOLDS
@@ -21,6 +22,8 @@ WITHOUT_STRINGS = 3
 MOST_CALL_SECONDS = 60.0
 CALL_SHARE = 0.15
 """Of the budget, the most that one call may take."""
+LEAST_BOOSTING = 0.2
+"""A booster can be stopped short, and is worth a trial with this share of its time."""
 VALIDATION_ROWS = 400
 
 
@@ -149,8 +152,8 @@ class Crowd(Strategy):
     def _is_worth_trying(self, candidate: Candidate) -> bool:
         if candidate.program in self._proposed or self._too_slow & {*candidate.paths[-1:]}:
             return False
-        newest = candidate.paths[-1] if candidate.paths else ""
-        return seconds_of(candidate.program, newest, self.context.estimate) <= self.most_seconds
+        share = LEAST_BOOSTING if is_booster(split_last(candidate.program)[1]) else 1
+        return share * self.context.estimate(candidate.program) <= self.most_seconds
 
 
 def _selects_all(candidate: Candidate, trial: Trial) -> bool:
