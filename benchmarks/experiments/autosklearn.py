@@ -9,8 +9,8 @@ from typing import Any
 
 import pandas as pd
 from joblib import Parallel, delayed
-from sklearn.metrics import f1_score, r2_score
 
+from benchmarks.experiments.crowd_paper import paper_scores
 from benchmarks.records import RESULTS, Records
 from benchmarks.systems import CROWDLEARN
 from benchmarks.tables import Table, select_tables
@@ -52,8 +52,5 @@ def run_once(table: Table, split: int, seconds: int) -> dict[str, Any]:
         ):
             subprocess.run([*CROWDLEARN, *map(str, command)], check=True, capture_output=True)
         truth, predicted = (pd.read_csv(path)[target] for path in (test, out))
-    if table.has_classes:
-        score = f1_score(truth, predicted, average="macro")
-    else:
-        score = r2_score(truth, predicted)
-    return {"table": table.name, "split": split, "time": seconds, "score": round(score, 4)}
+    score = paper_scores(table, truth, predicted)[0]
+    return {"table": table.name, "split": split, "time": seconds, "score": score}

@@ -11,7 +11,9 @@ from benchmarks.tables import SETS
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--baseline", default="autogluon@60")
+    parser.add_argument(
+        "--baseline", nargs="+", default=["autogluon@60"], help="of several, each table's best"
+    )
     parser.add_argument("--tables", choices=[*SETS, "all"], default="headline")
     parser.add_argument("--results", type=Path, nargs="+", default=[RESULTS / "accuracy.jsonl"])
     parser.add_argument("--chart", type=Path, help="also draw error against time, as this image")
@@ -43,13 +45,14 @@ def main(args: argparse.Namespace) -> None:
         print("|", " | ".join(line), "|")
 
 
-def over_baseline(runs: pd.DataFrame, figure: str, baseline: str) -> pd.DataFrame:
+def over_baseline(runs: pd.DataFrame, figure: str, baseline: list[str]) -> pd.DataFrame:
     """Tables by systems."""
     figures = runs.pivot_table(figure, ["table", "split"], "system")
-    return figures.div(figures[baseline], axis=0).groupby("table").agg(geometric_mean)
+    ratios = figures.div(figures[baseline].min(axis=1, skipna=False), axis=0)
+    return ratios.groupby("table").agg(geometric_mean)
 
 
-def draw(every: pd.DataFrame, baseline: str, path: Path) -> None:
+def draw(every: pd.DataFrame, baseline: list[str], path: Path) -> None:
     import matplotlib.pyplot as plt
 
     figure, panels = plt.subplots(1, len(SETS), figsize=(8, 3), sharey=True, layout="constrained")

@@ -92,16 +92,21 @@ def score_best(table: Table, model: Path, train: Path, test: Path) -> dict[str, 
 
 
 def score(table: Table, model: Any, train: Rows, test: Rows) -> list[float | None]:
-    """Macro F1 or R² on the test rows, or None if the program fails on them.
-
-    Several targets are weighed first by their variance, as `score` did in the paper's
-    scikit-learn 0.18, and then evenly, as it does today.
-    """
+    """On the test rows, or None if the program fails on them."""
     try:
         predictions = model.fit(*train).predict(test[0])
     except ValueError:
         return [None, None]
+    return [*paper_scores(table, test[1], predictions)]
+
+
+def paper_scores(table: Table, truth: Any, predictions: Any) -> list[float]:
+    """Macro F1 or R², in two ways.
+
+    Several targets are weighed first by their variance, as `score` did in the paper's
+    scikit-learn 0.18, and then evenly, as it does today.
+    """
     if table.has_classes:
-        return [round(f1_score(test[1], predictions, average="macro"), 4)] * 2
+        return [round(f1_score(truth, predictions, average="macro"), 4)] * 2
     ways = ["variance_weighted", "uniform_average"]
-    return [round(r2_score(test[1], predictions, multioutput=way), 4) for way in ways]
+    return [round(r2_score(truth, predictions, multioutput=way), 4) for way in ways]

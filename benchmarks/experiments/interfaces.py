@@ -24,6 +24,13 @@ PICKLE = """
 import sys, pickle, pandas as pd
 pickle.load(open(sys.argv[1], "rb")).predict(pd.read_csv(sys.argv[2]))
 """
+SCRIPT = """
+import pandas as pd
+from sklearn.tree import {learner}
+X = pd.read_csv("train.csv")
+y = X.pop({target!r})
+{learner}(max_depth=5).fit(X.select_dtypes("number"), y)
+"""
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -48,7 +55,10 @@ def commands(table: Table, folder: Path, seconds: int) -> dict[str, list[object]
     (train, test), (target,), model = table.split(folder), table.targets, folder / "model"
     fit = [*CROWDLEARN, "fit", train, "--target", target, "--time", seconds]
     predict, python = [*CROWDLEARN, "predict", model, test], [sys.executable, "-c"]
-    estimator = "AutoClassifier" if table.has_classes else "AutoRegressor"
+    kind, project = "Classifier" if table.has_classes else "Regressor", folder / "project"
+    (code := folder / "code").mkdir()
+    (code / "tree.py").write_text(SCRIPT.format(learner=f"DecisionTree{kind}", target=target))
+    in_project = [*CROWDLEARN, "project"]
     return {
         "importing pandas and scikit-learn": [*python, "import pandas, sklearn.compose"],
         "--help": [*CROWDLEARN, "--help"],
@@ -60,8 +70,11 @@ def commands(table: Table, folder: Path, seconds: int) -> dict[str, list[object]
         "predict --explain 3": [*predict, "--explain", 3],
         "score": [*CROWDLEARN, "score", model, test],
         "refit": [*CROWDLEARN, "refit", model, train, "--out", folder / "again"],
-        "estimator": [*python, ESTIMATOR, train, target, estimator, seconds],
+        "estimator": [*python, ESTIMATOR, train, target, f"Auto{kind}", seconds],
         "load and predict": [*python, LOAD, model, test],
         "model.pkl": [*python, PICKLE, model / "model.pkl", test],
         "pipeline.py": [sys.executable, model / "pipeline.py", train, test, folder / "out.csv"],
+        "learn": [*CROWDLEARN, "learn", code, "--data", folder, "--out", folder / "crowd"],
+        "project init": [*in_project, "init", project, "--data", train, "--target", target],
+        "project suggest": [*in_project, "suggest", "--project", project],
     }
