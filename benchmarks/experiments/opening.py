@@ -10,6 +10,7 @@ from joblib import Parallel, delayed
 from scipy.stats import gmean
 
 from benchmarks.opening.candidates import PROBE, candidates
+from benchmarks.opening.few_rows import gains_from_spreading
 from benchmarks.opening.ordering import Replay, order_for
 from benchmarks.opening.trials import try_all
 from benchmarks.tables import Table, select_tables
@@ -47,6 +48,7 @@ def main(args: argparse.Namespace) -> None:
     print(f"{len(recipes)} recipes, of which {suited[0]} to {suited[-1]} suited a table.")
     if args.check:
         print(left_out(replays).round(3).to_string())
+        print(gains_from_spreading(tried).round(3).to_string())
 
 
 def as_json(recipe: Recipe) -> dict[str, object]:

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from scipy.special import expit
 
 from crowdlearn.program.shape import Shape
 from crowdlearn.program.tree import call
@@ -34,6 +35,19 @@ def test_independent_errors_are_averaged_away_by_few_members(max_members):
     assert len(choice.members) == max_members
     assert sum(weight for weight, _ in choice.members) == pytest.approx(1)
     assert blender.loss(choice) == pytest.approx(max_members**-0.5, rel=0.1)
+
+
+def test_on_few_rows_the_weight_is_spread_over_several_classifiers():
+    def heaviest(rows, seed):
+        rng = np.random.default_rng(seed)
+        odds = rng.normal(0, 2, rows)
+        y = (rng.random(rows) < expit(odds)).astype(int)
+        noise = rng.normal(size=(12, rows)) * np.r_[0, [0.7] * 11][:, None]
+        blender, trials = setting(y, "log_loss", expit(odds + noise))
+        return blender.choose(trials).members[0][0]
+
+    assert max(heaviest(100, seed) for seed in range(10)) <= 0.35
+    assert heaviest(20_000, 0) >= 0.7  # With rows enough, the first is seen to be the best.
 
 
 def test_the_threshold_follows_the_metric():

@@ -15,6 +15,9 @@ ROUNDS = 20
 """So that weights are multiples of 0.05."""
 SLIGHT = 0.002
 """The share of the smooth loss that is given up for a shorter program."""
+CAUTION_ROWS, MOST_CAUTION = 40, 0.3
+"""A lone classifier's loss counts as 1 + CAUTION_ROWS / rows times what it is, as on few rows the
+leader is mostly lucky. The surcharge falls as the weight is spread."""
 SHARPNESS = (0.8, 0.9, 1.0, 1.1, 1.2, 1.35, 1.5)
 
 
@@ -67,6 +70,12 @@ class Blender:
         loss = self.problem.metric.loss(self.score(choice.decisions(places), places))
         return loss if np.isfinite(loss) else np.inf
 
+    def cautious_loss(self, choice: Choice, places: np.ndarray | None = None) -> float:
+        """What members are chosen by: the smooth loss, with a surcharge for leaning on few."""
+        places = self._places(places)
+        loss = self.problem.smooth_loss(self.problem.validated[places], choice.predictions(places))
+        return loss * (1 + self._caution(places) * sum(weight**2 for weight, _ in choice.members))
+
     def alone(self, trial: Trial, places: np.ndarray | None = None) -> Choice:
         """Remembered for all the rows, since each new trial is compared with the others."""
         if self._places(places) is not self.everywhere:
@@ -108,8 +117,11 @@ class Blender:
     def _places(self, places: np.ndarray | None) -> np.ndarray:
         return self.everywhere if places is None else places
 
+    def _caution(self, places: np.ndarray) -> float:
+        return self.problem.shape.has_classes * min(CAUTION_ROWS / len(places), MOST_CAUTION)
+
     def _greedy(self, trials: list[Trial], places: np.ndarray) -> Choice:
-        """Add, again and again, whichever trial lowers the smooth loss most."""
+        """Add, again and again, whichever trial lowers the cautious loss most."""
         problem, rows = self.problem, self.problem.validated[places]
         residuals = np.stack([problem.residuals(rows, _predictions(t)[places]) for t in trials])
         weights = np.ones(len(rows)) if problem.weights is None else problem.weights[rows]
@@ -118,7 +130,9 @@ class Blender:
         total, counts = np.zeros(residuals.shape[1]), np.zeros(len(trials), dtype=int)
         allowed = np.arange(len(trials))
         for size in range(1, ROUNDS + 1):
-            best = np.argmin(problem.penalty((total + residuals) / size) @ weights)
+            losses = problem.penalty((total + residuals) / size) @ weights
+            squared_shares = (counts @ counts + 2 * counts[allowed] + 1) / size**2
+            best = np.argmin(losses * (1 + self._caution(places) * squared_shares))
             total += residuals[best]
             counts[allowed[best]] += 1
             if np.count_nonzero(counts) == self.max_members < len(allowed):
@@ -129,11 +143,11 @@ class Blender:
 
     def _pruned(self, trials: list[Trial], places: np.ndarray) -> Choice:
         """Without the lightest members, while they do too little for the lines that they take."""
-        rows, choice = self.problem.validated[places], self._greedy(trials, places)
-        bearable = (1 + SLIGHT) * self.problem.smooth_loss(rows, choice.predictions(places))
+        choice = self._greedy(trials, places)
+        bearable = (1 + SLIGHT) * self.cautious_loss(choice, places)
         while len(choice.members) > 1:
             fewer = self._greedy([trial for _, trial in choice.members[:-1]], places)
-            if self.problem.smooth_loss(rows, fewer.predictions(places)) > bearable:
+            if self.cautious_loss(fewer, places) > bearable:
                 break
             choice = fewer
         return choice

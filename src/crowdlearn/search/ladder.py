@@ -79,7 +79,7 @@ class Ladder:
         higher.pacer.foreseen |= {p: outlook.seconds(trial, rows) for p, trial in winners.items()}
         with clock.keeping_back(final):
             higher.search(Rematch(self.strategy.context, winners), is_needed=False)
-        ratio = higher.standings.smooth_loss / max(lower.standings.smooth_loss, 1e-12)
+        ratio = higher.standings.cautious_loss / max(lower.standings.cautious_loss, 1e-12)
         if ratio > 1:
             self._has_slipped = ratio < inf
             return None

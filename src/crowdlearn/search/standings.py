@@ -33,7 +33,7 @@ class Standings:
         """The ids of trials whose final fit has begun: leaving those out saves no time."""
         self.loss = np.inf
         self._past_members: set[int] = set()
-        self.smooth_loss = np.inf
+        self.cautious_loss = np.inf
         first = problem.folds[0]
         self._dummy = problem.smooth_loss(first.valid, problem.dummy_predictions(first))
 
@@ -61,14 +61,14 @@ class Standings:
         if trial.predictions is not None:
             trial.loss = self.blender.loss(self.blender.alone(trial))
             insort(self.ranked, trial, key=lambda each: each.loss)
-            before = self.smooth_loss
+            before = self.cautious_loss
             if not (hurried and self.choice):
                 self.rechoose(self.shortlist, affordable)
             else:
                 if self._would_help(trial, self.choice):
                     self.rechoose([trial, *(one for _, one in self.choice.members)], affordable)
                 self.is_stale = True
-            trial.gain = max(0.0, 1 - self.smooth_loss / before) if before else 0.0
+            trial.gain = max(0.0, 1 - self.cautious_loss / before) if before else 0.0
         if self.choice:
             trial.blend = tuple((weight, member.program) for weight, member in self.choice.members)
 
@@ -83,16 +83,16 @@ class Standings:
         if choice is not best and not self.begun:
             # The leader on fewer rows beats a poor program on all of them.
             leader = self.blender.alone(best.members[0][1])
-            if self._smooth(choice) > POOR * self._smooth(leader):
+            if self.blender.cautious_loss(choice) > POOR * self.blender.cautious_loss(leader):
                 choice, trials = leader, [best.members[0][1]]
         self.choice, self.eligible, self.loss = choice, trials, self.blender.loss(choice)
-        self.smooth_loss, self.is_stale = self._smooth(choice), False
+        self.cautious_loss, self.is_stale = self.blender.cautious_loss(choice), False
         self._past_members.update(id(trial) for _, trial in choice.members)
 
     def _would_help(self, trial: Trial, choice: Choice) -> bool:
         others = [((1 - TASTE) * weight, member) for weight, member in choice.members]
         mixed = replace(choice, members=(*others, (TASTE, trial)))
-        return trial is self.ranked[0] or self._smooth(mixed) < (1 - SLIGHT) * self.smooth_loss
-
-    def _smooth(self, choice: Choice) -> float:
-        return self.problem.smooth_loss(self.problem.validated, choice.predictions())
+        return (
+            trial is self.ranked[0]
+            or self.blender.cautious_loss(mixed) < (1 - SLIGHT) * self.cautious_loss
+        )
