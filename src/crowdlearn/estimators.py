@@ -122,6 +122,8 @@ class _AutoModel(BaseEstimator):
             self._adopt(fit_table(examples, settings, pool, started))
         if not self.run_["profile"] and hasattr(self, "feature_names_in_"):
             self.run_["matrix_columns"] = self.feature_names_in_.tolist()
+        if beside := list(self.run_["columns"])[self.n_features_in_ :]:
+            self.run_["beside_x"] = beside  # The columns that hold `sample_weight` and `groups`.
         for name, reason in self.run_["left_out"].items():
             if "leak" in reason:
                 warnings.warn(f"Left out {name!r}, {reason}. Override with `keep`.", stacklevel=2)
@@ -249,7 +251,8 @@ def load(folder: Folder) -> AutoClassifier | AutoRegressor:
         warnings.warn(message, stacklevel=2)
     kind = AutoRegressor if model.run["task"] == "regression" else AutoClassifier
     estimator = kind(random_state=model.run["seed"])
-    if names := list(model.run["columns"] or model.run.get("matrix_columns", ())):
+    columns = model.run["columns"] or model.run.get("matrix_columns", ())
+    if names := [name for name in columns if name not in model.run.get("beside_x", ())]:
         estimator.feature_names_in_ = np.array(names, dtype=object)
         estimator.n_features_in_ = len(names)
     return estimator._adopt(model)

@@ -47,6 +47,13 @@ def test_every_kind_of_table_is_learned_from_and_saved(convert, tmp_path):
         assert twin.leaderboard_["weight"].sum() == pytest.approx(1)
 
 
+def test_a_loaded_model_does_not_ask_for_the_weights_and_groups_of_its_fit(tmp_path):
+    model = AutoRegressor(trials=1)
+    model.fit(X, SIGNAL, sample_weight=np.arange(300) % 3 + 1, groups=np.arange(300) // 5)
+    model.save(tmp_path / "model")
+    np.testing.assert_array_equal(load(tmp_path / "model").predict(X), model.predict(X))
+
+
 def test_a_notebook_may_ask_every_transformer_for_frames(customers):
     rows = customers("bill")
     y = rows.pop("bill")

@@ -36,6 +36,7 @@ _KEPT = (
     "horizon",
     "paths",
     "matrix_columns",
+    "beside_x",
     "limited_by",
 )
 """The facts in `run.json` that belong to the program, whatever it is fitted on."""
