@@ -16,9 +16,10 @@ def test_csv_holds_no_formula(tmp_path, name):
     }
 
 
-def test_parquet_is_verbatim(tmp_path):
-    write_table(TABLE, tmp_path / "out.parquet")
-    assert pd.read_parquet(tmp_path / "out.parquet").equals(TABLE)
+@pytest.mark.parametrize("name", ["out.parquet", "out.pq"])
+def test_parquet_is_verbatim(tmp_path, name):
+    write_table(TABLE, tmp_path / name)
+    assert pd.read_parquet(tmp_path / name).equals(TABLE)
 
 
 def test_standard_output(capsys):
@@ -33,7 +34,7 @@ def test_a_failed_write_leaves_the_old_file(tmp_path):
     assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]
 
 
-@pytest.mark.parametrize("name", ["absent/out.csv", ".", "out.xlsx"])
+@pytest.mark.parametrize("name", ["absent/out.csv", ".", "out.xlsx", "out.ndjson", "out.arff"])
 def test_bad_paths(tmp_path, name):
     with pytest.raises(InputError, match="--out"):
         write_table(TABLE, tmp_path / name)

@@ -24,6 +24,8 @@ __all__ = ["ReadOptions", "TableFile", "as_frame", "open_table", "resolve"]
 
 HEAD_CHARACTERS = 200_000
 COMPRESSED = {".gz", ".bz2", ".xz", ".zip", ".zst"}
+PARQUET, JSON = {".parquet", ".pq"}, {".json", ".jsonl", ".ndjson"}
+WORKBOOK = {".xlsx", ".xlsm", ".xls", ".ods"}
 UNREADABLE: tuple[type[Exception], ...] = (OSError, ValueError, LookupError, ImportError, EOFError)
 UNREADABLE += (BadZipFile, lzma.LZMAError, zlib.error)
 
@@ -72,14 +74,14 @@ def read_with(reader: Reader, options: ReadOptions, expected: Sequence[str]) -> 
 def read_by_format(reader: Reader, options: ReadOptions, expected: Sequence[str]) -> None:
     name = Path(reader.path.name.lower())
     suffix = Path(name.stem).suffix if name.suffix in COMPRESSED else name.suffix
-    if suffix in {".parquet", ".pq"}:
+    if suffix in PARQUET:
         read_parquet(reader)
-    elif suffix in {".xlsx", ".xlsm", ".xls", ".ods"}:
+    elif suffix in WORKBOOK:
         read_workbook(reader, options.sheet, expected)
     else:
         lines = head_lines(reader.path, options.encoding)
         encoding = {"encoding": options.encoding} if options.encoding else {}
-        if suffix in {".json", ".jsonl", ".ndjson"}:
+        if suffix in JSON:
             read_json(reader, lines, options.encoding)
         elif suffix == ".arff":
             read_arff(reader, options.encoding or "utf-8-sig")

@@ -15,6 +15,7 @@ import pyarrow.parquet as pq
 from pandas.io.common import get_handle
 
 from crowdlearn.errors import InputError
+from crowdlearn.table.reading import JSON, PARQUET, WORKBOOK
 from crowdlearn.table.tidy import NUMBER
 
 FORMULA = r"\s*[=+\-@]|[\t\r]"
@@ -31,7 +32,7 @@ def write_pieces(pieces: Iterable[pd.DataFrame], path: Path | None) -> None:
     if path is None:
         _pour(pieces, sys.stdout)
         return
-    if path.suffix.lower() in {".xlsx", ".xls", ".json", ".jsonl"}:
+    if path.suffix.lower() in WORKBOOK | JSON | {".arff"}:
         raise InputError(
             f"Cannot write {str(path)!r}. Give an --out that ends in .csv or .parquet."
         )
@@ -63,7 +64,7 @@ def _replace_file(pieces: Iterable[pd.DataFrame], path: Path) -> None:
         draft.touch()  # A place that cannot be written is refused before any piece is made.
         if path.exists():
             draft.chmod(path.stat().st_mode)
-        if path.suffix.lower() == ".parquet":
+        if path.suffix.lower() in PARQUET:
             _write_parquet(pieces, draft)
         else:
             with get_handle(draft, "w", encoding="utf-8", compression="infer") as opened:
