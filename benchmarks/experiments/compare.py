@@ -68,7 +68,7 @@ def draw(every: pd.DataFrame, baseline: list[str], path: Path) -> None:
         panel.set(
             title=f"{len(tables)} {name} tables", xlabel="median seconds taken", xlim=(0, None)
         )
-    panels[0].set_ylabel("test error over AutoGluon's")
+    panels[0].set_ylabel(f"test error over {' or '.join(baseline)}")
     panels[0].legend(frameon=False)
     figure.savefig(path, dpi=110)
 

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from sklearn import config_context
 from sklearn.decomposition import TruncatedSVD
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.impute import SimpleImputer
@@ -49,6 +50,13 @@ def test_functions_and_transformers_mix_and_the_index_is_kept():
 def test_several_outputs_are_named_after_the_feature():
     values = Feature("town", OneHotEncoder(), name="where").fit_transform(ROWS)
     assert list(values) == ["where:town_a", "where:town_b"]
+
+
+def test_a_notebook_that_asks_for_frames_changes_no_feature():
+    feature = Feature("town", OneHotEncoder())
+    with config_context(transform_output="pandas"):
+        values = feature.fit(ROWS).transform(ROWS)
+    assert values.equals(feature.fit_transform(ROWS))
 
 
 def test_a_result_in_another_order_goes_back_to_its_rows():

@@ -7,6 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from sklearn import config_context
 from sklearn.base import BaseEstimator, TransformerMixin
 
 from crowdlearn.errors import InputError, unknown
@@ -87,14 +88,15 @@ class Feature(TransformerMixin, BaseEstimator):
     def fit_transform(self, X: pd.DataFrame, y: Any = None) -> pd.DataFrame:
         values, rows = self.select(X)
         self.chain_ = Chain(self.transformer)
-        output = pd.DataFrame(
-            self.chain_.fit_transform(values, None if y is None else np.asarray(y), rows)
-        )
+        y = None if y is None else np.asarray(y)
+        with config_context(transform_output="default"):  # As in CI, whatever a notebook has set.
+            output = pd.DataFrame(self.chain_.fit_transform(values, y, rows))
         self.outputs_ = list(output.columns)
         return self._as_numbers(output, X.index)
 
     def transform(self, X: pd.DataFrame) -> pd.DataFrame:
-        output = pd.DataFrame(self.chain_.transform(*self.select(X)))
+        with config_context(transform_output="default"):
+            output = pd.DataFrame(self.chain_.transform(*self.select(X)))
         if list(output.columns) != self.outputs_:
             raise Fault(
                 "Its output columns depend on which rows come together. Use a transformer that "

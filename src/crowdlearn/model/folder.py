@@ -81,7 +81,7 @@ def write(folder: Path, run: Mapping[str, Any], files: Mapping[str, bytes]) -> N
         shutil.rmtree(staging, ignore_errors=True)
         raise InputError(
             f"The model cannot be written to {str(folder)!r} ({error.strerror}), and nothing "
-            "there was changed. Make room, and run `fit` again with --resume."
+            "there was changed. Make room and try again; `fit` can go on with --resume."
         ) from None
     _move_into_place(folder)
     shutil.rmtree(folder / JOURNAL, ignore_errors=True)

@@ -36,6 +36,8 @@ class _OncePerCell:
     def transform(self, cells: pd.Series) -> Any:
         places, distinct = cells.factorize(use_na_sentinel=False)
         output = self.step.transform(pd.Series(distinct, name=cells.name))
+        if isinstance(output, pd.DataFrame):  # From an edited program, which may rely on it.
+            return output.iloc[places].set_axis(cells.index)
         return (output.tocsr() if issparse(output) else np.asarray(output))[places]
 
 

@@ -35,8 +35,9 @@ class Journal:
             self._problem, self._grammar
         ):
             raise InputError(
-                f"The unfinished run in {str(self.folder.parent)!r} had another table or other "
-                "options. Give the same ones, or leave out --resume to start afresh."
+                f"The unfinished run in {str(self.folder.parent)!r} had another table, other "
+                "options or another release. Give the same ones, or leave out --resume to start "
+                "afresh."
             )
         self._count = len(paths)
         return [trial for trial in map(_read, paths) if self._still_builds(trial)]
