@@ -131,7 +131,7 @@ class _AutoModel(BaseEstimator):
 
     def predict(self, X: Any) -> np.ndarray:
         rows = self._rows(X)
-        return self.pipeline_.predict(rows) if rows.shape[0] else self._model.no_predictions()
+        return self._model.predict(rows)
 
     def explain(self, X: Any, n: int = 3) -> pd.DataFrame:
         """For each row, the `n` columns that moved its prediction most, as `reason_1` and so on."""
@@ -221,7 +221,7 @@ class AutoClassifier(ClassifierMixin, _AutoModel):
         rows = self._rows(X)
         if not rows.shape[0]:
             return np.empty((0, len(self.classes_)))
-        return self.pipeline_.predict_proba(rows)
+        return self._model.predictor.predict_proba(rows)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -235,8 +235,7 @@ class AutoRegressor(RegressorMixin, _AutoModel):
     def predict_interval(self, X: Any, coverage: float = 0.9) -> np.ndarray:
         """Bounds that hold this share of new rows. The last axis is the low and the high end."""
         rows = self._rows(X)
-        predicted = self.pipeline_.predict(rows) if rows.shape[0] else self._model.no_predictions()
-        return bounds(self._model, rows, predicted, coverage)
+        return bounds(self._model, rows, self._model.predict(rows), coverage)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -6,14 +6,12 @@ speaks of the user's own columns. Where effects add up, it is the column's Shapl
 """
 
 import warnings
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy.special import logit
 
-from crowdlearn.model.repeats import sparing_repeats
 from crowdlearn.model.saved import Model
 from crowdlearn.table.respelling import respell_numbers
 
@@ -43,7 +41,6 @@ def background(X: pd.DataFrame, names: list[str], y: np.ndarray) -> dict[str, An
 def column_effects(model: Model, rows: pd.DataFrame) -> tuple[list[str], np.ndarray]:
     """The columns, and effects by row, column and output: in the target's units, or log odds."""
     kept = model.extra("background")
-    model = replace(model, pipeline=sparing_repeats(model.pipeline))
     sample = pd.DataFrame(kept["cells"], columns=kept["names"]).infer_objects()
     # An edited pipeline need not use every column that it was given.
     swaps = {name: _typical(model, sample, rows[name]) for name in sample if name in rows}
@@ -102,5 +99,5 @@ def _variants(rows: pd.DataFrame, swaps: Swaps) -> tuple[pd.DataFrame, Any, Any,
 
 def _outputs(model: Model, rows: pd.DataFrame) -> np.ndarray:
     if model.run["task"] == "regression":
-        return np.reshape(model.pipeline.predict(rows), (len(rows), -1))
-    return logit(np.clip(model.pipeline.predict_proba(rows), 1e-6, 1 - 1e-6))
+        return np.reshape(model.predictor.predict(rows), (len(rows), -1))
+    return logit(np.clip(model.predictor.predict_proba(rows), 1e-6, 1 - 1e-6))

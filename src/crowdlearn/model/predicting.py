@@ -60,8 +60,8 @@ def outputs(model: Model, rows: Any, proba: bool) -> tuple[np.ndarray, np.ndarra
             "probabilities. Leave out --proba, or ask for --interval 0.9."
         )
     if rows.shape[0]:
-        return answers(model.pipeline, rows, proba)
-    return model.no_predictions(), np.empty((0, len(model.pipeline.classes_))) if proba else None
+        return answers(model.predictor, rows, proba)
+    return model.predict(rows), np.empty((0, len(model.pipeline.classes_))) if proba else None
 
 
 def probability_names(model: Model) -> list[str]:

@@ -44,7 +44,7 @@ def _told(model: Model, rows: pd.DataFrame, typed: pd.DataFrame, count: int) -> 
     names, effects = column_effects(model, rows)
     cells = with_trained_names(typed, names)[names].to_numpy(object)
     if task in ("binary", "multiclass"):
-        told = [model.run["positive"]] if task == "binary" else model.pipeline.predict(rows)
+        told = [model.run["positive"]] if task == "binary" else model.predict(rows)
         effects *= np.asarray(told)[:, None, None] == model.pipeline.classes_
     sizes = np.abs(effects) / (model.extra("background")["spread"] if task == "regression" else 1)
     sizes[sizes < 1e-6] = 0  # Learners in single precision differ that much between batches.

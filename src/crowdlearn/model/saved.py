@@ -14,6 +14,7 @@ from crowdlearn.errors import InputError
 from crowdlearn.model import folder as disk
 from crowdlearn.model.edits import readers_in
 from crowdlearn.model.requirements import check_environment, requirements_text
+from crowdlearn.model.shared_steps import sharing_steps
 
 FORMAT = 1
 IGNORED = "# These hold training data.\nmodel.pkl\nout_of_fold.csv\n.crowdlearn-*/\n"
@@ -31,6 +32,11 @@ class Model:
     @property
     def source(self) -> str:
         return self.files["pipeline.py"]
+
+    @property
+    def predictor(self) -> Any:
+        """Predicts what `pipeline` does, sooner. Take a new one for each call."""
+        return sharing_steps(self.pipeline)
 
     @property
     def extras(self) -> dict[str, Any]:
@@ -52,8 +58,10 @@ class Model:
         ascending = not self.run["higher_is_better"]
         return board.sort_values("score", ascending=ascending, kind="stable", ignore_index=True)
 
-    def no_predictions(self) -> np.ndarray:
-        """What `predict` gives for no rows, which most learners refuse."""
+    def predict(self, rows: Any) -> np.ndarray:
+        """Also for no rows, which most learners refuse."""
+        if rows.shape[0]:
+            return np.asarray(self.predictor.predict(rows))
         targets = len(self.run["targets"])
         dtype = np.asarray(getattr(self.pipeline, "classes_", 0.0)).dtype
         return np.empty((0, targets) if targets > 1 else 0, dtype)

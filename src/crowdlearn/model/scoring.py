@@ -133,7 +133,7 @@ def _scored(model: Model, metric: Metric, batch: Batch) -> Scored | None:
     if not known.any():
         return None
     with running_program("predicting", ADVICE):
-        chances, labels = decisions_of(model.pipeline, rows[known], run["task"])
+        chances, labels = decisions_of(model.predictor, rows[known], run["task"])
     steering = {use: cells[name][known] for use, name in run["steering"].items() if name in cells}
     weights = groups = None
     if "weight" in steering:
