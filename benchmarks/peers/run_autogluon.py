@@ -18,6 +18,10 @@ predictor = TabularPredictor(
     path=str(Path(JOB["out"]).with_name("model")),
 )
 predictor.fit(pd.read_csv(JOB["train"]), time_limit=JOB["seconds"], **PRESETS[JOB["preset"]])
+# It goes on without a model that fails, and a broken install would then flatter us.
+for failure in predictor.model_failures().itertuples():
+    if failure.exc_type in ("AttributeError", "ImportError", "ModuleNotFoundError", "TypeError"):
+        raise SystemExit(f"{failure.model} is not installed properly: {failure.exc_str}")
 predictor.persist()
 if JOB["task"] == "regression":
     finish(lambda rows: predictor.predict(rows).to_numpy(), None)
