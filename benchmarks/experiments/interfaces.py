@@ -45,9 +45,10 @@ def main(args: argparse.Namespace) -> None:
     for table in select_tables(args.data, args.tables):
         if not records.has(table=table.name):
             with TemporaryDirectory() as folder:
-                for name, command in commands(table, Path(folder), args.time).items():
-                    facts = measure(command, Path(folder, "log.txt"))
-                    records.add(table=table.name, interface=name, **facts)
+                ways = commands(table, Path(folder), args.time)
+                measured = {name: measure(ways[name], Path(folder, "log.txt")) for name in ways}
+            for name, facts in measured.items():  # Only now, as a table is resumed as a whole.
+                records.add(table=table.name, interface=name, **facts)
     print(pd.DataFrame(records.rows).pivot_table("seconds", "interface", "table", sort=False))
 
 
