@@ -55,7 +55,9 @@ def over_baseline(runs: pd.DataFrame, figure: str, baseline: list[str]) -> pd.Da
 def draw(every: pd.DataFrame, baseline: list[str], path: Path) -> None:
     import matplotlib.pyplot as plt
 
-    figure, panels = plt.subplots(1, len(SETS), figsize=(8, 3), sharey=True, layout="constrained")
+    figure = plt.figure(figsize=(8, 3), layout="constrained")
+    panels = figure.subplots(1, len(SETS), sharex=True, sharey=True)
+    names = sorted(set(every["system"].str.split("@").str[0]))
     for panel, (name, tables) in zip(panels, SETS.items(), strict=True):
         runs = every[every["table"].isin(tables)]
         errors = over_baseline(runs, "error", baseline).agg(geometric_mean)
@@ -63,11 +65,11 @@ def draw(every: pd.DataFrame, baseline: list[str], path: Path) -> None:
             {"seconds": runs.groupby("system")["seconds"].median(), "error": errors}
         )
         for system, line in points.groupby(points.index.str.split("@").str[0]):
-            panel.plot(*line.sort_values("seconds").to_numpy().T, marker="o", label=system)
+            colour = f"C{names.index(system)}"  # The same in a panel that lacks some systems.
+            panel.plot(*line.sort_values("seconds").to_numpy().T, "o-", c=colour, label=system)
         panel.axhline(1, color="grey", linewidth=0.5)
-        panel.set(
-            title=f"{len(tables)} {name} tables", xlabel="median seconds taken", xlim=(0, None)
-        )
+        panel.set(title=f"{len(tables)} {name} tables", xlabel="median seconds taken", xscale="log")
+        panel.xaxis.set_major_formatter("{x:g}")
     panels[0].set_ylabel(f"test error over {' or '.join(baseline)}")
     panels[0].legend(frameon=False)
     figure.savefig(path, dpi=110)
