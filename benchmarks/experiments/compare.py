@@ -57,16 +57,17 @@ def draw(every: pd.DataFrame, baseline: list[str], path: Path) -> None:
 
     figure = plt.figure(figsize=(8, 3), layout="constrained")
     panels = figure.subplots(1, len(SETS), sharex=True, sharey=True)
-    names = sorted(set(every["system"].str.split("@").str[0]))
+    products = {label: label.partition("@")[0] for label in every["system"]}
+    # Fixed here, as a panel may lack some of them.
+    colours = {product: f"C{n}" for n, product in enumerate(sorted(set(products.values())))}
     for panel, (name, tables) in zip(panels, SETS.items(), strict=True):
         runs = every[every["table"].isin(tables)]
         errors = over_baseline(runs, "error", baseline).agg(geometric_mean)
         points = pd.DataFrame(
             {"seconds": runs.groupby("system")["seconds"].median(), "error": errors}
         )
-        for system, line in points.groupby(points.index.str.split("@").str[0]):
-            colour = f"C{names.index(system)}"  # The same in a panel that lacks some systems.
-            panel.plot(*line.sort_values("seconds").to_numpy().T, "o-", c=colour, label=system)
+        for product, line in points.sort_values("seconds").groupby(products):
+            panel.plot(*line.to_numpy().T, "o-", c=colours[product], label=product)
         panel.axhline(1, color="grey", linewidth=0.5)
         panel.set(title=f"{len(tables)} {name} tables", xlabel="median seconds taken", xscale="log")
         panel.xaxis.set_major_formatter("{x:g}")
